@@ -1,0 +1,15 @@
+"""Batches of similar length, so that little work goes into padding."""
+
+from collections.abc import Sequence
+
+
+def length_sorted_batches(lengths: Sequence[int], max_tokens: int) -> list[list[int]]:
+    """Group the positions of `lengths`, longest first, into batches of `max_tokens` when padded."""
+    order = sorted(range(len(lengths)), key=lengths.__getitem__, reverse=True)
+    batches = []
+    start = 0
+    while start < len(order):
+        size = max(1, max_tokens // max(1, lengths[order[start]]))
+        batches.append(order[start : start + size])
+        start += size
+    return batches

@@ -1,0 +1,46 @@
+"""What a user chooses for a graph, and what an operator chooses for a machine. No torch here."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+MAX_ROUNDS = 50
+
+
+class Config(BaseModel):
+    """How a graph is learned."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
+
+    backbone: Literal["sit"] = Field("sit", description="The model that rounds tune.")
+    task: Literal["node"] = Field("node", description="What is classified.")
+    rounds: int = Field(
+        3, ge=0, le=MAX_ROUNDS, description="T for a new graph; 0 means the quick model alone."
+    )
+    threshold: float = Field(
+        0.7, le=1, description="ξ: a response becomes a pseudo-label only if its c is above this."
+    )
+    policy: Literal["guarded", "paper"] = Field(
+        "guarded", description="How pseudo-labels are chosen; `paper` is Algorithm 1 as written."
+    )
+    blend: bool = Field(
+        True, description="Average with the quick model; false serves the backbone's own answers."
+    )
+    promote: Literal["gated", "always"] = Field(
+        "gated", description="`gated` serves a round only if the quick model bears it out."
+    )
+    directed: bool = Field(False, description="Tell incoming edges from outgoing ones.")
+    seed: int = Field(0, ge=0, lt=2**63, description="Seeds a round's random choices.")
+
+
+class ModelSettings(BaseModel):
+    """Which pretrained models run, and how. `None` takes the default of the device."""
+
+    device: str = Field("auto", pattern=r"^(auto|cpu|cuda(:\d+)?)$")
+    precision: Literal["auto", "float32", "bfloat16"] = "auto"
+    text_encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
+    text_encoder_revision: str | None = None
+    text_encoder_tokens: int | None = Field(None, ge=8)
+    language_model: str | None = None
+    language_model_revision: str | None = None
+    prefix_cache_bytes: int | None = Field(None, ge=0)

@@ -1,0 +1,22 @@
+"""Failures whose message is written for the operator."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+class ModelError(Exception):
+    """A pretrained model cannot be loaded or cannot do what is asked of it."""
+
+
+@contextmanager
+def loading(name: str, *, setting: str) -> Iterator[None]:
+    """Turn any failure to load the model `name` into a `ModelError` that gives the remedy."""
+    try:
+        yield
+    except Exception as error:  # The hub client, tokenizers and safetensors share no base class.
+        cause = next(iter(str(error).strip().splitlines()), type(error).__name__)
+        raise ModelError(
+            f"The model {name!r} could not be loaded. Set {setting} to a Hugging Face model that "
+            "this machine can download, or to a local folder with safetensors weights. Then "
+            f"restart the service and request a round. Cause: {cause}"
+        ) from error

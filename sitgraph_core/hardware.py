@@ -1,0 +1,48 @@
+"""The device, the number format and the defaults that suit them."""
+
+from dataclasses import dataclass
+
+import torch
+
+from sitgraph_core.config import ModelSettings
+
+
+@dataclass(frozen=True)
+class Defaults:
+    language_model: str
+    text_encoder_tokens: int
+    prefix_cache_bytes: int
+    batch_tokens: int
+
+
+DEFAULTS = {
+    # Batches of 1,024 tokens keep a CPU's activations in its caches.
+    "cpu": Defaults("HuggingFaceTB/SmolLM2-135M-Instruct", 112, 768 * 2**20, 1024),
+    "cuda": Defaults("HuggingFaceTB/SmolLM2-360M-Instruct", 256, 4 * 2**30, 16384),
+}
+
+
+@dataclass(frozen=True)
+class Hardware:
+    device: torch.device
+    dtype: torch.dtype
+
+    @classmethod
+    def detect(cls, settings: ModelSettings) -> "Hardware":
+        best = "cuda" if torch.cuda.is_available() else "cpu"
+        device = torch.device(best if settings.device == "auto" else settings.device)
+        if settings.precision != "auto":
+            return cls(device, getattr(torch, settings.precision))
+        return cls(device, torch.bfloat16 if _has_native_bfloat16(device) else torch.float32)
+
+    @property
+    def defaults(self) -> Defaults:
+        return DEFAULTS[self.device.type]
+
+
+def _has_native_bfloat16(device: torch.device) -> bool:
+    """Without instructions for it, bfloat16 is emulated and several times slower than float32."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    capabilities = torch.cpu.get_capabilities()
+    return bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))

@@ -1,0 +1,1 @@
+"""The frozen language model, its prompts, and two ways of reading them."""

@@ -1,0 +1,60 @@
+"""Text vectors from any sentence-transformers model."""
+
+from collections.abc import Sequence
+
+import torch
+from sentence_transformers import SentenceTransformer
+from torch import Tensor
+
+from sitgraph_core.batching import length_sorted_batches
+from sitgraph_core.config import ModelSettings
+from sitgraph_core.errors import loading
+from sitgraph_core.fingerprint import fingerprint
+from sitgraph_core.hardware import Hardware
+from sitgraph_core.text import opening
+
+_TOKENIZED_AT_ONCE = 4096
+
+
+class TextEncoder:
+    def __init__(self, settings: ModelSettings) -> None:
+        hardware = Hardware.detect(settings)
+        with loading(settings.text_encoder, setting="SITGRAPH_TEXT_ENCODER"):
+            self._model = SentenceTransformer(
+                settings.text_encoder,
+                revision=settings.text_encoder_revision,
+                device=str(hardware.device),
+                model_kwargs={"dtype": hardware.dtype, "use_safetensors": True},
+            )
+        wanted = settings.text_encoder_tokens or hardware.defaults.text_encoder_tokens
+        self._max_tokens = min(wanted, self._model.max_seq_length or wanted)
+        self._model.max_seq_length = self._max_tokens
+        self._batch_tokens = 2 * hardware.defaults.batch_tokens
+        # Vectors are interchangeable exactly when their encoders have the same identity.
+        self.identity = f"{settings.text_encoder}@{fingerprint(self._model)}/{self._max_tokens}"
+
+    def token_counts(self, texts: Sequence[str]) -> list[int]:
+        """How many tokens of each text are read, which is what encoding it costs."""
+        counts: list[int] = []
+        for start in range(0, len(texts), _TOKENIZED_AT_ONCE):
+            batch = [
+                opening(text, self._max_tokens)
+                for text in texts[start : start + _TOKENIZED_AT_ONCE]
+            ]
+            tokens = self._model.tokenizer(batch, truncation=True, max_length=self._max_tokens)
+            counts += map(len, tokens["input_ids"])
+        return counts
+
+    def encode(self, texts: Sequence[str]) -> Tensor:
+        """Return unit vectors, [len(texts), dim], running the model once for each distinct text."""
+        # Some tokenizers make no token at all of an empty text, which no model can read.
+        openings = [opening(text, self._max_tokens) or " " for text in texts]
+        distinct = list(dict.fromkeys(openings))
+        vectors: dict[str, Tensor] = {}
+        for rows in length_sorted_batches(self.token_counts(distinct), self._batch_tokens):
+            batch = [distinct[row] for row in rows]
+            encoded = self._model.encode(
+                batch, batch_size=len(batch), convert_to_tensor=True, show_progress_bar=False
+            )
+            vectors.update(zip(batch, encoded.float().cpu(), strict=True))
+        return torch.nn.functional.normalize(torch.stack([vectors[text] for text in openings]))

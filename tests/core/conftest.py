@@ -1,0 +1,34 @@
+import pytest
+import torch
+
+from sitgraph_core.graph import Graph, Labels
+from sitgraph_core.models import Models
+from sitgraph_core.transforms import Transforms
+from sitgraph_core.views import build_views
+from tests.toy import toy_graph
+
+
+@pytest.fixture(scope="session")
+def models(model_settings):
+    return Models(model_settings)
+
+
+@pytest.fixture(scope="session")
+def graph(models):
+    texts, _, edges = toy_graph()
+    return Graph(texts, models.text_encoder.encode(texts), torch.tensor(edges).T)
+
+
+@pytest.fixture(scope="session")
+def views(graph):
+    return build_views(graph, Transforms())
+
+
+@pytest.fixture(scope="session")
+def truth():
+    return torch.tensor(toy_graph()[1])
+
+
+@pytest.fixture(scope="session")
+def labels(truth):
+    return Labels(torch.arange(9), truth[:9])

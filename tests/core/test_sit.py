@@ -1,0 +1,98 @@
+import pytest
+import torch
+
+from sitgraph_core.backbones.base import Examples
+from sitgraph_core.backbones.sit import Sit
+from sitgraph_core.progress import Progress
+from sitgraph_core.quick import QuickModel
+from sitgraph_core.text import opening
+from tests.toy import CLASSES
+
+
+@pytest.fixture
+def reader(models):
+    return models.reader(CLASSES, 90)
+
+
+@pytest.fixture
+def quick(views, labels):
+    return QuickModel(views, labels, len(CLASSES))
+
+
+@pytest.fixture
+def new_sit(graph, quick, reader):
+    def build(pool=90):
+        generator = torch.Generator().manual_seed(0)
+        return Sit(graph.texts, quick, reader, torch.arange(pool), generator, Progress())
+
+    return build
+
+
+@pytest.fixture
+def examples(labels):
+    return Examples(labels, torch.ones(len(labels)))
+
+
+def test_alignment_teaches_the_language_model_to_follow_the_encoder(new_sit, quick):
+    def divergence():
+        expected = quick.probabilities()
+        return (expected * (expected / sit.predict().probabilities).log()).sum(1).mean()
+
+    sit = new_sit()
+    before = divergence()
+    sit.pretrain()
+    assert divergence() < before / 3
+
+
+def test_the_answers_loss_trains_encoder_and_projector_but_not_the_language_model(
+    new_sit, reader, examples
+):
+    sit = new_sit()
+    frozen = {name: value.clone() for name, value in reader.model.network.state_dict().items()}
+    weights, before = sit.state_dict(), sit.predict().confidence_in(examples.labels)
+    sit.fit(examples)
+    assert sit.predict().confidence_in(examples.labels).mean() > before.mean()
+    tuned = sit.state_dict()
+    for name, _ in sit._trained.named_parameters():
+        assert not torch.equal(tuned[name], weights[name]), name
+    torch.testing.assert_close(reader.model.network.state_dict(), frozen, atol=0, rtol=0)
+
+
+def test_closed_set_scoring_matches_constrained_generation(new_sit, reader, graph, examples):
+    """Two of the classes share their first token. c is 1 minus the answer's mean token NLL."""
+    sit, model, answers = new_sit(), reader.model, list(reader.instruction.answers)
+    sit.pretrain()
+    sit.fit(examples)
+    responses = sit.predict()
+    for node in range(12):
+        [text] = model.tokenize([f" {opening(graph.texts[node], 64)}"], reader.text_tokens)
+        prefix = model.embed(model.tensor([reader.instruction.tokens + text]))
+        generated = model.network.generate(
+            inputs_embeds=torch.cat([prefix, sit._graph_tokens(torch.tensor([node]))], dim=1),
+            max_new_tokens=1,
+            do_sample=False,
+            prefix_allowed_tokens_fn=lambda *_: answers,
+            return_dict_in_generate=True,
+            output_logits=True,
+        )
+        token = generated.sequences[0]
+        nll = torch.nn.functional.cross_entropy(generated.logits[0], token)
+        assert answers[responses.classes[node]] == token.item()
+        assert responses.confidence[node].item() == pytest.approx(1 - nll.item(), abs=0.02)
+    assert set(responses.classes[:12].tolist()) == {0, 1, 2}
+
+
+def test_saved_weights_give_the_same_responses(new_sit, examples):
+    tuned, reloaded = new_sit(), new_sit()
+    tuned.fit(examples)
+    reloaded.load_state_dict(tuned.state_dict())
+    torch.testing.assert_close(reloaded.predict().probabilities, tuned.predict().probabilities)
+
+
+def test_the_encoder_answers_outside_the_pool(new_sit, truth, examples):
+    sit = new_sit(pool=30)
+    sit.pretrain()
+    sit.fit(examples)
+    responses = sit.predict()
+    assert responses.confidence.isnan().tolist() == [False] * 30 + [True] * 60
+    assert (responses.classes == truth)[30:].float().mean() > 0.8
