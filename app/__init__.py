@@ -1,0 +1,1 @@
+"""The service: HTTP routes, tables and the command line. It never loads torch."""

@@ -1,0 +1,66 @@
+"""The `sitgraph` command. Each subcommand imports what it needs, so that --help is quick."""
+
+import argparse
+import sys
+from pathlib import Path
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        prog="sitgraph", description="Classify a text-attributed graph from about 1% of its labels."
+    )
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    serve = commands.add_parser("serve", help="run the API and its worker")
+    serve.add_argument("--home", type=Path, help="where the data is kept (default: ~/.sitgraph)")
+    serve.add_argument("--host", default="127.0.0.1", help="default: %(default)s")
+    serve.add_argument("--port", type=int, default=8000, help="default: %(default)s")
+    serve.set_defaults(run=_serve)
+
+    demo = commands.add_parser("demo", help="hide most labels of a graph and predict them")
+    demo.add_argument("--data", type=Path, help="a folder with nodes.csv and edges.csv")
+    demo.set_defaults(run=_demo)
+
+    arguments = parser.parse_args()
+    try:
+        arguments.run(arguments)
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except OSError as error:
+        sys.exit(f"sitgraph: {error}")
+
+
+def _serve(arguments: argparse.Namespace) -> None:
+    import uvicorn
+    from pydantic import ValidationError
+
+    from sitgraph.app.api import create_api
+    from sitgraph.app.auth.token import token_path
+    from sitgraph.app.settings import Settings
+
+    try:
+        settings = Settings(home=arguments.home.expanduser()) if arguments.home else Settings()
+    except ValidationError as error:
+        sys.exit(
+            "\n".join(f"SITGRAPH_{str(e['loc'][0]).upper()}: {e['msg']}" for e in error.errors())
+        )
+    api = create_api(settings)
+    if not settings.admin_token:
+        print(f"The admin token is in {token_path(settings)}", flush=True)
+    # Paths hold node ids, which are users' data, so requests are not logged.
+    uvicorn.run(api, host=arguments.host, port=arguments.port, access_log=False)
+
+
+def _demo(arguments: argparse.Namespace) -> None:
+    from sitgraph.app.demo.run import run_demo
+    from sitgraph.app.errors import Refusal
+    from sitgraph.app.local_service import ServiceError
+
+    try:
+        run_demo(arguments.data)
+    except (Refusal, ServiceError) as error:
+        sys.exit(f"sitgraph: {error}")
+
+
+if __name__ == "__main__":
+    main()

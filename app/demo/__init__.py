@@ -1,0 +1,1 @@
+"""`sitgraph demo`, and the graph that it ships."""

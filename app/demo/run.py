@@ -1,0 +1,56 @@
+"""Start a service, upload a graph with few labels, and show what each round makes of it."""
+
+import sys
+import tempfile
+from pathlib import Path
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+
+from sitgraph.app.demo.dataset import SHIPPED, Dataset
+from sitgraph.app.local_service import LocalService, local_service
+from sitgraph_core.config import Config
+
+_MIN_LABELS_PER_CLASS = 5
+console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+
+def run_demo(folder: Path | None) -> None:
+    data = Dataset.read(folder or SHIPPED)
+    labelled = data.sample(_MIN_LABELS_PER_CLASS, seed=0)
+    name = data.name if folder else "A town forum (synthetic and model-labelled)"
+    console.print(f"{name}: {len(data.nodes)} nodes, {len(data.edges)} edges.")
+    console.print(f"The service sees {len(labelled)} labels; accuracy is measured on the rest.")
+    console.print("The first run downloads the two models.\n")
+
+    with tempfile.TemporaryDirectory() as home, local_service(Path(home)) as service:
+        # Asking for one round at a time leaves time to score each before the next replaces it.
+        graph = service.call("POST", "/graphs", data.upload(labelled, {"rounds": 0}))["id"]
+        _follow(service, graph, "Quick model")
+        console.print(f"Quick model  accuracy {data.accuracy(service.predictions(graph)):.1%}")
+        for number in range(1, Config().rounds + 1):
+            started = service.call("POST", f"/graphs/{graph}/rounds")["id"]
+            _follow(service, graph, f"Round {number}")
+            result = service.call("GET", f"/rounds/{started}")
+            taken = ", ".join(f"{count} {name}" for name, count in result["pseudo_labels"].items())
+            console.print(
+                f"Round {number}      accuracy {data.accuracy(service.predictions(graph)):.1%}  "
+                f"pseudo-labels: {taken}. {result['reason'] or ''}".rstrip()
+            )
+        if sys.stdin.isatty() and sys.stdout.isatty():
+            console.print(f"\nExplore at {service.client.base_url.join('/docs')}")
+            console.print(f"Token: {service.token}\nGraph: {graph}\nPress Enter to stop.")
+            sys.stdin.readline()
+
+
+def _follow(service: LocalService, graph: str, title: str) -> None:
+    columns = TextColumn("{task.description}"), BarColumn(), TaskProgressColumn()
+    with Progress(*columns, TextColumn("{task.fields[note]}"), console=console) as bars:
+        bar = bars.add_task(f"{title:11}", total=1, note="starting")
+        for state in service.watch(graph):
+            for job in state["jobs"][:1]:
+                left = "" if job["seconds_left"] is None else f", {job['seconds_left']:.0f} s left"
+                bars.update(
+                    bar, completed=job["progress"], note=(job["phase"] or "starting") + left
+                )
+        bars.update(bar, completed=1, note="")

@@ -1,0 +1,95 @@
+import sys
+from datetime import datetime
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, Field
+
+from sitgraph.app.jobs.schemas import JobProgress
+from sitgraph.app.labels.schemas import Training
+from sitgraph.app.pages import MAX_PAGE_SIZE, PageRequest
+from sitgraph.app.tables import Kind
+from sitgraph.app.validation import Input, Moment, Name, NodeId, Text, storable
+from sitgraph_core.config import Config
+
+
+def _features(value: Any) -> dict[str, Any]:
+    if isinstance(value, list):
+        value = {str(position): item for position, item in enumerate(value)}
+    if not isinstance(value, dict) or any(isinstance(item, dict | list) for item in value.values()):
+        raise ValueError("must be an object or a list of numbers, strings and booleans")
+    if any(isinstance(item, int) and abs(item) > sys.float_info.max for item in value.values()):
+        raise ValueError("holds a number that is too large")
+    return {name: item for name, item in storable(value).items() if item is not None}
+
+
+Features = Annotated[
+    dict[str, Any],
+    BeforeValidator(_features, json_schema_input_type=dict[str, float | str | bool] | list[float]),
+]
+
+
+class NodeCreate(Input):
+    id: NodeId
+    text: Text
+    label: Name | None = None
+    features: Features | None = Field(default=None, description="What the model may learn from.")
+    created_at: Moment | None = None
+    metadata: Annotated[dict[str, Any], BeforeValidator(storable)] | None = Field(
+        default=None, description="Stored and returned, but never shown to the model."
+    )
+
+
+class EdgeCreate(Input):
+    source: NodeId
+    target: NodeId
+    weight: float | None = Field(default=None, ge=0, description="1 if absent.")
+
+
+class GraphCreate(Input):
+    name: Name
+    classes: list[Name] | None = Field(default=None, description="If absent, those of the labels.")
+    config: Config | None = None
+    nodes: list[NodeCreate] = Field(min_length=1)
+    edges: list[EdgeCreate] | None = None
+
+
+class Counts(BaseModel):
+    nodes: int = Field(examples=[363])
+    edges: int = Field(examples=[801])
+    labels: int = Field(examples=[20])
+    pseudo_labels: int = Field(description="Of the served round.", examples=[121])
+    predictions: int = Field(examples=[363])
+
+
+class PendingJob(JobProgress):
+    kind: Kind
+
+
+class GraphState(BaseModel):
+    id: str = Field(examples=["41d0c2f6a9e37b18"])
+    name: str = Field(examples=["forum"])
+    classes: list[str] = Field(examples=[["benign", "spam"]])
+    config: Config
+    busy: bool = Field(description="Whether any accepted write still has work to publish.")
+    jobs: list[PendingJob] = Field(description="That work, the running jobs first.")
+    error: str | None = Field(description="Why the latest job failed.", examples=[None])
+    served_round: str | None = Field(description="Null while the quick model is served.")
+    counts: Counts
+    created_at: datetime
+
+
+class GraphCreated(Training, GraphState):
+    pass
+
+
+class NodeState(BaseModel):
+    id: str = Field(examples=["post-2"])
+    text: str = Field(examples=["Cheap watches, today only"])
+    label: str | None = Field(description="The settled expert label.", examples=["spam"])
+    features: dict[str, Any] | None = Field(examples=[{"account_days": 2}])
+    metadata: dict[str, Any] | None = Field(examples=[{"thread": "t9"}])
+    created_at: datetime | None
+
+
+class NodesRequest(PageRequest):
+    id: list[str] = Field(default=[], max_length=MAX_PAGE_SIZE, description="Only these nodes.")

@@ -1,0 +1,111 @@
+"""Storing, reading and deleting graphs."""
+
+from typing import Any
+
+from sqlalchemy import delete, exists, func, select
+from sqlalchemy.orm import Session, aliased
+
+from sitgraph.app.database import insert_rows
+from sitgraph.app.errors import NotFound, quoted
+from sitgraph.app.graphs.schemas import (
+    Counts,
+    GraphCreated,
+    GraphState,
+    NodesRequest,
+    NodeState,
+    PendingJob,
+)
+from sitgraph.app.graphs.upload import Upload
+from sitgraph.app.jobs import service as jobs
+from sitgraph.app.labels import service as labels
+from sitgraph.app.pages import Page, PageRequest, page
+from sitgraph.app.tables import Edge, Graph, Label, Node, Question, TextVector
+from sitgraph_core.config import Config
+
+
+def create(session: Session, upload: Upload, actor: str) -> GraphCreated:
+    graph = Graph(name=upload.name, node_count=len(upload.nodes), edge_count=len(upload.edges))
+    question = Question(graph=graph, classes=upload.classes, config=upload.config.model_dump())
+    session.add(question)
+    session.flush()
+    insert_rows(session, Node, (row | {"graph_key": graph.key} for row in upload.nodes))
+    insert_rows(session, Edge, (row | {"graph_key": graph.key} for row in upload.edges))
+    training = labels.record(session, question, upload.class_by_node, actor)
+    return GraphCreated(**dict(state(session, question)), **dict(training))
+
+
+def question_of(session: Session, graph_id: str) -> Question:
+    """The graph's first question, which is what its routes mean."""
+    query = select(Question).join(Graph).where(Graph.id == graph_id).order_by(Question.key)
+    if question := session.scalar(query):
+        return question
+    raise NotFound(f"There is no graph {quoted(graph_id)}. GET /graphs lists them by id.")
+
+
+def state(session: Session, question: Question) -> GraphState:
+    graph, served = question.graph, jobs.served_set(session, question)
+    pending = jobs.pending(session, question)
+    return GraphState(
+        id=graph.id,
+        name=graph.name,
+        classes=question.classes,
+        config=Config(**question.config),
+        busy=bool(pending),
+        jobs=[PendingJob.model_validate(job) for job in pending],
+        error=question.error,
+        served_round=served.round_id if served else None,
+        counts=Counts(
+            nodes=graph.node_count,
+            edges=graph.edge_count,
+            labels=session.scalar(select(func.count()).where(Label.question_key == question.key)),
+            pseudo_labels=served.pseudo_label_count if served else 0,
+            predictions=served.size if served else 0,
+        ),
+        created_at=graph.created_at,
+    )
+
+
+def list_graphs(session: Session, paging: PageRequest) -> Page[GraphState]:
+    query = select(Question)
+    return page(
+        session, query, Question.graph_key, paging, lambda row: state(session, row.Question)
+    )
+
+
+def list_nodes(session: Session, question: Question, request: NodesRequest) -> Page[NodeState]:
+    query = (
+        select(Node, Label.class_number)
+        .outerjoin(Label, (Label.question_key == question.key) & (Label.node == Node.number))
+        .where(in_graph(question, request.id))
+    )
+
+    def convert(row: Any) -> NodeState:
+        node = row.Node
+        return NodeState(
+            id=node.id,
+            text=node.text,
+            label=None if row.class_number is None else question.classes[row.class_number],
+            features=node.features,
+            metadata=node.metadata_,
+            created_at=node.created_at,
+        )
+
+    return page(session, query, Node.number, request, convert)
+
+
+def in_graph(question: Question, ids: list[str]) -> Any:
+    """The condition for the graph's nodes, or for those of them with `ids`."""
+    if not ids:
+        return Node.graph_key == question.graph_key
+    # As a subquery, or SQLite walks the whole graph in order to avoid sorting a few rows.
+    named = aliased(Node)
+    numbers = select(named.number).where(named.graph_key == question.graph_key, named.id.in_(ids))
+    return (Node.graph_key == question.graph_key) & Node.number.in_(numbers)
+
+
+def remove(session: Session, graph: Graph) -> None:
+    """Delete the graph, all that hangs on it, and the text vectors that no other graph uses."""
+    own = select(Node.text_hash).filter_by(graph_key=graph.key)
+    elsewhere = exists().where(Node.text_hash == TextVector.text_hash, Node.graph_key != graph.key)
+    session.execute(delete(TextVector).where(TextVector.text_hash.in_(own), ~elsewhere))
+    session.execute(delete(Graph).filter_by(key=graph.key))

@@ -1,0 +1,74 @@
+"""A graph as uploaded, checked as a whole before anything is stored."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from sitgraph.app.errors import Invalid, Malformed, quoted
+from sitgraph.app.graphs.schemas import GraphCreate
+from sitgraph.app.labels.classes import Classes
+from sitgraph.app.validation import Locator, json_path, parse
+from sitgraph_core.config import Config
+
+
+@dataclass(frozen=True)
+class Upload:
+    """Nodes and edges are rows of their tables, but for the graph's key."""
+
+    name: str
+    classes: list[str]
+    config: Config
+    nodes: list[dict[str, Any]]
+    edges: list[dict[str, Any]]
+    class_by_node: dict[int, int]
+
+
+def load_json(text: str | bytes, name: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise Malformed(f"{name} is not valid JSON: {error}.") from None
+
+
+def check(data: Any, locate: Locator = json_path) -> Upload:
+    """`locate` says where in the user's own file or body a field came from."""
+    graph = parse(GraphCreate, data, locate)
+    numbers: dict[str, int] = {}
+    for number, node in enumerate(graph.nodes):
+        if (first := numbers.setdefault(node.id, number)) != number:
+            raise Invalid(
+                f"{locate(('nodes', number, 'id'))}: duplicate id {quoted(node.id)}, first used at "
+                f"{locate(('nodes', first))}. Give each node its own id."
+            )
+    edges = []
+    for number, edge in enumerate(graph.edges or []):
+        row = {"number": number, "weight": 1.0 if edge.weight is None else edge.weight}
+        for end, node_id in (("source", edge.source), ("target", edge.target)):
+            if node_id not in numbers:
+                raise Invalid(
+                    f"{locate(('edges', number, end))}: there is no node {quoted(node_id)}. "
+                    "Add the node or remove the edge."
+                )
+            row[end] = numbers[node_id]
+        edges.append(row)
+
+    labels = {number: node.label for number, node in enumerate(graph.nodes) if node.label}
+    classes = Classes(graph.classes) if graph.classes else Classes([]).extended(labels.values())
+    class_by_node = {
+        number: classes.number(label, locate(("nodes", number, "label")))
+        for number, label in labels.items()
+    }
+    nodes = [
+        {
+            "number": number,
+            "id": node.id,
+            "text": node.text,
+            "text_hash": hashlib.sha256(node.text.encode()).digest(),
+            "features": node.features or None,
+            "metadata": node.metadata or None,
+            "created_at": node.created_at,
+        }
+        for number, node in enumerate(graph.nodes)
+    ]
+    return Upload(graph.name, classes.names, graph.config or Config(), nodes, edges, class_by_node)

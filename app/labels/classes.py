@@ -1,0 +1,51 @@
+"""Matching the class names that people type to a question's classes."""
+
+import difflib
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from sitgraph.app.errors import Invalid, quoted
+
+MAX_CLASSES = 1000
+_MAX_LISTED = 12
+
+
+def folded(name: str) -> str:
+    """`Spam` and `spam ` are one class."""
+    return unicodedata.normalize("NFC", " ".join(name.split()).casefold())
+
+
+class Classes:
+    def __init__(self, names: Sequence[str]) -> None:
+        if len(names) > MAX_CLASSES:
+            raise Invalid(
+                f"There are {len(names)} classes and the limit is {MAX_CLASSES}. "
+                "Check that the labels are class names, not free text."
+            )
+        self.names = list(names)
+        self._numbers: dict[str, int] = {}
+        for number, name in enumerate(names):
+            if self._numbers.setdefault(folded(name), number) != number:
+                raise Invalid(f"classes[{number}]: {quoted(name)} is listed twice. Remove one.")
+
+    def __contains__(self, name: str) -> bool:
+        return folded(name) in self._numbers
+
+    def extended(self, labels: Iterable[str]) -> "Classes":
+        """These classes, then the others that `labels` name, each in its commonest spelling."""
+        spellings: dict[str, str] = {}
+        for name, _ in Counter(labels).most_common():
+            if name not in self:
+                spellings.setdefault(folded(name), name)
+        return Classes(self.names + sorted(spellings.values()))
+
+    def number(self, name: str, where: str) -> int:
+        if name in self:
+            return self._numbers[folded(name)]
+        message = f"{where}: {quoted(name)} is not a class."
+        if nearest := difflib.get_close_matches(folded(name), self._numbers, n=1, cutoff=0.5):
+            message += f" Did you mean {quoted(self.names[self._numbers[nearest[0]]])}?"
+        listed = ", ".join(map(quoted, self.names[:_MAX_LISTED])) or "not yet known"
+        more = ", …" if len(self.names) > _MAX_LISTED else ""
+        raise Invalid(f"{message} The classes are {listed}{more}.")

@@ -1,0 +1,19 @@
+from pydantic import BaseModel, Field
+
+from sitgraph.app.validation import Input, Name, NodeId
+
+
+class LabelCreate(Input):
+    node: NodeId = Field(examples=["post-3"])
+    label: Name = Field(examples=["spam"])
+
+
+class LabelsCreate(Input):
+    labels: list[LabelCreate] = Field(min_length=1)
+
+
+class Training(BaseModel):
+    round: str | None = Field(
+        description="The round that will use these labels.", examples=["9f3c1a7be0d24c55"]
+    )
+    reason: str | None = Field(description="Why `round` is null, if it is.", examples=[None])

@@ -1,0 +1,100 @@
+"""A throwaway `sitgraph serve` on loopback, for the demo, the tests and the benchmarks."""
+
+import json
+import os
+import secrets
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import httpx
+
+_POLL_SECONDS = 0.1
+_START_SECONDS = 120
+
+
+class ServiceError(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class LocalService:
+    client: httpx.Client
+    token: str
+    process: subprocess.Popen[bytes]
+
+    def call(self, method: str, path: str, body: Any = None) -> Any:
+        return _checked(self.client.request(method, path, json=body)).json()
+
+    def watch(self, graph: str) -> Iterator[dict[str, Any]]:
+        """The graph's state, again and again until it is not busy. A failed job raises."""
+        while True:
+            state = self.call("GET", f"/graphs/{graph}")
+            if state["error"]:
+                raise ServiceError(state["error"])
+            yield state
+            if not state["busy"]:
+                return
+            time.sleep(_POLL_SECONDS)
+
+    def predictions(self, graph: str) -> dict[str, dict[str, Any]]:
+        reply = _checked(self.client.get(f"/graphs/{graph}/predictions?format=jsonl"))
+        return {row["node"]: row for row in map(json.loads, reply.content.splitlines())}
+
+
+def _checked(reply: httpx.Response) -> httpx.Response:
+    if reply.is_error:
+        raise ServiceError(reply.json()["detail"])
+    return reply
+
+
+@contextmanager
+def local_service(home: Path, settings: Mapping[str, str] = {}) -> Iterator[LocalService]:
+    """Serve from `home`, with `settings` as further environment variables. Logs to serve.log."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    token = secrets.token_urlsafe(24)
+    # An operator's own database must not receive throwaway graphs.
+    own = {"SITGRAPH_ADMIN_TOKEN": token, "SITGRAPH_DATABASE_URL": ""}
+    command = [
+        sys.executable,
+        "-P",
+        "-m",
+        "sitgraph.app.cli",
+        "serve",
+        f"--home={home}",
+        f"--port={port}",
+    ]
+    log = home / "serve.log"
+    with log.open("ab") as output:
+        process = subprocess.Popen(
+            command, env={**os.environ, **settings, **own}, stdout=output, stderr=output
+        )
+    try:
+        with httpx.Client(
+            base_url=f"http://127.0.0.1:{port}",
+            headers={"Authorization": f"Bearer {token}"},
+            timeout=600,
+            trust_env=False,
+        ) as client:
+            deadline = time.monotonic() + _START_SECONDS
+            while not _is_healthy(client):
+                if process.poll() is not None or time.monotonic() > deadline:
+                    raise ServiceError(f"The service did not start: {log.read_text()[-2000:]}")
+                time.sleep(_POLL_SECONDS)
+            yield LocalService(client, token, process)
+    finally:
+        process.terminate()
+        process.wait()
+
+
+def _is_healthy(client: httpx.Client) -> bool:
+    with suppress(httpx.TransportError):
+        return client.get("/healthz").is_success
+    return False

@@ -1,0 +1,45 @@
+from fastapi import APIRouter
+
+from sitgraph.app.dependencies import Db, Paging
+from sitgraph.app.graphs.service import question_of
+from sitgraph.app.pages import Page
+from sitgraph.app.rounds import service
+from sitgraph.app.rounds.schemas import PseudoLabelState, RoundsCreate, RoundState
+
+router = APIRouter(tags=["rounds"])
+
+
+@router.post("/graphs/{graph}/rounds", status_code=202)
+def request_rounds(database: Db, graph: str, body: RoundsCreate | None = None) -> RoundState:
+    """Queue `count` rounds and return the first. A round that already waits counts as that one."""
+    with database.write() as session:
+        first = service.request(session, question_of(session, graph), body or RoundsCreate())
+        return service.state(session, first)
+
+
+@router.get("/graphs/{graph}/rounds")
+def list_rounds(database: Db, graph: str, paging: Paging) -> Page[RoundState]:
+    """Oldest first."""
+    with database.read() as session:
+        return service.list_rounds(session, question_of(session, graph), paging)
+
+
+@router.get("/rounds/{round}")
+def get_round(database: Db, round: str) -> RoundState:
+    """Its phase, progress and time left while it runs, and then its result."""
+    with database.read() as session:
+        return service.state(session, service.get(session, round))
+
+
+@router.post("/rounds/{round}/cancel")
+def cancel_round(database: Db, round: str) -> RoundState:
+    """Stop a round and drop its `following` ones. What is served does not change."""
+    with database.write() as session:
+        return service.state(session, service.cancel(session, service.get(session, round)))
+
+
+@router.get("/rounds/{round}/pseudo-labels")
+def list_pseudo_labels(database: Db, round: str, paging: Paging) -> Page[PseudoLabelState]:
+    """The pseudo-labels that a round leaves to the next. Empty until it has succeeded."""
+    with database.read() as session:
+        return service.list_pseudo_labels(session, service.get(session, round), paging)

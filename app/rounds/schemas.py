@@ -1,0 +1,44 @@
+from datetime import datetime
+from typing import Any
+
+from pydantic import BaseModel, Field
+
+from sitgraph.app.jobs.schemas import JobProgress
+from sitgraph.app.validation import Input
+from sitgraph_core.config import MAX_ROUNDS, Config
+
+
+class RoundsCreate(Input):
+    count: int = Field(default=1, ge=1, le=MAX_ROUNDS, strict=True, examples=[2])
+    config: dict[str, Any] | None = Field(
+        default=None,
+        description="Keys that replace the graph's, for these rounds only.",
+        examples=[{"policy": "paper", "threshold": 0.9}],
+    )
+
+
+class RoundState(JobProgress):
+    id: str = Field(examples=["9f3c1a7be0d24c55"])
+    graph: str = Field(examples=["41d0c2f6a9e37b18"])
+    number: int = Field(description="From 1, within the graph.", examples=[2])
+    following: int = Field(description="How many rounds are to come after it.", examples=[1])
+    config: Config
+    labels: int | None = Field(description="How many expert labels it learned from.", examples=[27])
+    pseudo_labels: dict[str, int] | None = Field(
+        description="How many it leaves to the next round, by class.",
+        examples=[{"benign": 90, "spam": 31}],
+    )
+    promoted: bool | None = Field(description="Whether its predictions were served.")
+    reason: str | None = Field(description="Why it was not promoted.", examples=[None])
+    error: str | None = Field(description="Why it failed or was dropped.", examples=[None])
+    text_encoder: str | None = Field(description="name@hash of the weights/tokens read.")
+    language_model: str | None = Field(description="name@hash of the weights.")
+    created_at: datetime
+    started_at: datetime | None
+    finished_at: datetime | None
+
+
+class PseudoLabelState(BaseModel):
+    node: str = Field(examples=["post-7"])
+    label: str = Field(examples=["spam"])
+    sit_confidence: float = Field(description="The round's c for this answer.", examples=[0.94])

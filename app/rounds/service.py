@@ -1,0 +1,179 @@
+"""Requesting, reading and cancelling rounds. For each question, one runs and one waits at most.
+
+A series of T rounds is one round with T - 1 `following`; each queues the next when it succeeds.
+"""
+
+from datetime import timedelta
+from typing import Any
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from sitgraph.app.errors import Conflict, Invalid, NotFound, quoted
+from sitgraph.app.jobs import service as jobs
+from sitgraph.app.pages import Page, PageRequest, page
+from sitgraph.app.rounds.schemas import PseudoLabelState, RoundsCreate, RoundState
+from sitgraph.app.tables import (
+    PENDING,
+    Job,
+    Kind,
+    Label,
+    Lane,
+    Node,
+    PseudoLabel,
+    Question,
+    Round,
+    Status,
+    now,
+)
+from sitgraph.app.validation import json_path, parse
+from sitgraph_core.config import Config
+
+TOO_FEW_CLASSES = "Training starts once two classes have labels."
+# A round waits for a pause in the labels, but not for ever.
+_BURST_PAUSE = timedelta(seconds=0.3)
+_MAX_BURST = timedelta(seconds=5)
+
+
+def can_learn(session: Session, question: Question) -> bool:
+    classes = select(Label.class_number).filter_by(question_key=question.key).distinct().limit(2)
+    return len(session.scalars(classes).all()) == 2
+
+
+def request(session: Session, question: Question, body: RoundsCreate) -> Round:
+    config = parse(
+        Config, question.config | (body.config or {}), lambda at: json_path(["config", *at])
+    ).model_dump()
+    for fixed in ("directed", "rounds"):
+        if config[fixed] != question.config[fixed]:
+            raise Invalid(f"config.{fixed}: this is set when a graph is uploaded. Remove it.")
+    if not can_learn(session, question):
+        raise Conflict(f"{TOO_FEW_CLASSES} Submit labels first.")
+    if (planned := _planned(session, question)) and planned.config != config:
+        raise Conflict(
+            f"Round {planned.id} has planned the next round with another config. "
+            "Wait for it or cancel it."
+        )
+    if question.served_key is None:
+        jobs.request_quick_model(session, question)
+    return _next_round(session, question, config, body.count)
+
+
+def request_for_labels(session: Session, question: Question) -> Round:
+    """One more round, or all T if the question has had none. Those already planned count."""
+    planned = _planned(session, question)
+    has_begun = (
+        planned or _with_status(session, question, Status.RUNNING) or latest(session, question)
+    )
+    count = 1 if has_begun else question.config["rounds"]
+    round_ = _next_round(session, question, planned.config if planned else question.config, count)
+    round_.job.not_before = min(now() + _BURST_PAUSE, round_.job.created_at + _MAX_BURST)
+    return round_
+
+
+def continue_series(session: Session, question: Question, finished: Round) -> None:
+    if finished.following:
+        _next_round(session, question, finished.config, finished.following)
+
+
+def _with_status(session: Session, question: Question, status: Status) -> Round | None:
+    job = jobs.find(session, question, Kind.ROUND, status)
+    return session.get_one(Round, job.key) if job else None
+
+
+def _planned(session: Session, question: Question) -> Round | None:
+    """The round that fixes the config of the next one: itself, or the series that it belongs to."""
+    running = _with_status(session, question, Status.RUNNING)
+    return _with_status(session, question, Status.QUEUED) or (
+        running if running and running.following else None
+    )
+
+
+def _next_round(session: Session, question: Question, config: dict[str, Any], count: int) -> Round:
+    """The waiting round, made if there is none, as the first of at least `count`."""
+    if running := _with_status(session, question, Status.RUNNING):
+        # The waiting round takes over the rest of the series, so that cancelling it ends that.
+        count, running.following = max(count, running.following), 0
+    if waiting := _with_status(session, question, Status.QUEUED):
+        waiting.following = max(waiting.following, count - 1)
+        return waiting
+    earlier = session.scalar(
+        select(func.count()).where(Job.question_key == question.key, Job.kind == Kind.ROUND)
+    )
+    job = jobs.enqueue(session, question, Kind.ROUND, Lane.TRAIN)
+    round_ = Round(job=job, number=(earlier or 0) + 1, config=config, following=count - 1)
+    session.add(round_)
+    session.flush()
+    return round_
+
+
+def latest(session: Session, question: Question) -> Round | None:
+    """The last round that succeeded."""
+    query = select(Round).join(Job).filter_by(question_key=question.key, status=Status.SUCCEEDED)
+    return session.scalar(query.order_by(Round.key.desc()).limit(1))
+
+
+def get(session: Session, round_id: str) -> Round:
+    if round_ := session.scalar(select(Round).filter_by(id=round_id)):
+        return round_
+    raise NotFound(
+        f"There is no round {quoted(round_id)}. GET /graphs/{{graph}}/rounds lists them."
+    )
+
+
+def cancel(session: Session, round_: Round) -> Round:
+    if round_.job.status in PENDING:
+        jobs.finish(session, round_.job, Status.CANCELLED)
+    elif round_.job.status != Status.CANCELLED:
+        raise Conflict(
+            f"Round {round_.id} has already {round_.job.status}; it cannot be cancelled."
+        )
+    return round_
+
+
+def state(session: Session, round_: Round) -> RoundState:
+    job = round_.job
+    return RoundState(
+        id=round_.id,
+        graph=session.get_one(Question, job.question_key).graph.id,
+        number=round_.number,
+        following=round_.following,
+        status=Status(job.status),
+        phase=job.phase,
+        progress=job.progress,
+        seconds_left=job.seconds_left,
+        config=Config(**round_.config),
+        labels=round_.label_count,
+        pseudo_labels=round_.pseudo_label_counts,
+        promoted=round_.promoted,
+        reason=round_.reason,
+        error=job.error,
+        text_encoder=round_.text_encoder,
+        language_model=round_.language_model,
+        created_at=job.created_at,
+        started_at=job.started_at,
+        finished_at=job.finished_at,
+    )
+
+
+def list_rounds(session: Session, question: Question, paging: PageRequest) -> Page[RoundState]:
+    query = select(Round).join(Job).filter_by(question_key=question.key)
+    return page(session, query, Round.key, paging, lambda row: state(session, row.Round))
+
+
+def list_pseudo_labels(
+    session: Session, round_: Round, paging: PageRequest
+) -> Page[PseudoLabelState]:
+    question = session.get_one(Question, round_.job.question_key)
+    query = (
+        select(Node.id, PseudoLabel.class_number, PseudoLabel.sit_confidence)
+        .join(Node, (Node.graph_key == question.graph_key) & (Node.number == PseudoLabel.node))
+        .join(Job, Job.key == PseudoLabel.round_key)
+        .where(Job.key == round_.key, Job.status == Status.SUCCEEDED)
+    )
+
+    def convert(row: Any) -> PseudoLabelState:
+        label = question.classes[row.class_number]
+        return PseudoLabelState(node=row.id, label=label, sit_confidence=row.sit_confidence)
+
+    return page(session, query, PseudoLabel.node, paging, convert)

@@ -1,0 +1,100 @@
+"""Field types for users' input, and plain words for what is wrong with it."""
+
+import math
+import re
+from collections.abc import Callable, Sequence
+from datetime import UTC, datetime
+from typing import Annotated, Any, TypeVar
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from sitgraph.app.errors import Invalid, quoted
+
+MAX_ID_BYTES = 1024
+MAX_NESTING = 32
+_MAX_REPORTED_ERRORS = 5
+# No database stores NUL or half of a surrogate pair, which a text cut in mid-emoji ends with.
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f\ud800-\udfff]")
+
+M = TypeVar("M", bound=BaseModel)
+Location = Sequence[int | str]
+Locator = Callable[[Location], str]
+
+
+class Input(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+
+def storable(value: Any, depth: int = 0) -> Any:
+    """`value` with unstorable characters replaced, at any depth of JSON."""
+    if isinstance(value, str):
+        return _UNSTORABLE.sub("\ufffd", value)
+    if depth > MAX_NESTING:
+        raise ValueError(f"is nested more than {MAX_NESTING} levels deep")
+    if isinstance(value, dict):
+        return {storable(key): storable(item, depth + 1) for key, item in value.items()}
+    if isinstance(value, list):
+        return [storable(item, depth + 1) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        raise ValueError("holds a number that is not finite")
+    return value
+
+
+def _identifier(value: Any) -> str:
+    if type(value) is int:
+        return str(value)
+    if not isinstance(value, str):
+        raise ValueError("must be a string")
+    if not value.strip():
+        raise ValueError("must not be empty")
+    if _UNPRINTABLE.search(value):
+        raise ValueError("must not contain line breaks or other control characters")
+    if len(value.encode()) > MAX_ID_BYTES:
+        raise ValueError(f"must be at most {MAX_ID_BYTES} bytes long")
+    return value
+
+
+def _in_utc(moment: datetime) -> datetime:
+    try:
+        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    except OverflowError as error:
+        raise ValueError("is out of range") from error
+
+
+Text = Annotated[str, BeforeValidator(storable)]
+NodeId = Annotated[str, BeforeValidator(_identifier)]
+Name = Annotated[
+    str, Field(max_length=200), BeforeValidator(_identifier), AfterValidator(str.strip)
+]
+Moment = Annotated[datetime, AfterValidator(_in_utc)]
+
+
+def json_path(location: Location) -> str:
+    """("nodes", 3, "id") is nodes[3].id."""
+    parts = (f"[{part}]" if isinstance(part, int) else f".{part[:80]}" for part in location)
+    return storable("".join(parts)).removeprefix(".") or "The body"
+
+
+def describe(errors: Sequence[Any], locate: Locator = json_path) -> str:
+    """One sentence for each of pydantic's first few errors."""
+    sentences = [_sentence(error, locate) for error in errors[:_MAX_REPORTED_ERRORS]]
+    if len(errors) > _MAX_REPORTED_ERRORS:
+        sentences.append(f"There are {len(errors) - _MAX_REPORTED_ERRORS} more errors.")
+    return " ".join(sentences)
+
+
+def _sentence(error: Any, locate: Locator) -> str:
+    message = error["msg"].removeprefix("Value error, ")
+    if error["type"] == "extra_forbidden":
+        message = "unknown key; correct or remove it"
+    elif isinstance(error.get("input"), str):
+        message += f" (got {quoted(error['input'])})"
+    return f"{locate(error['loc'])}: {message}."
+
+
+def parse(model: type[M], data: Any, locate: Locator = json_path) -> M:
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        raise Invalid(describe(error.errors(include_url=False), locate)) from None

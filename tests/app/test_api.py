@@ -1,0 +1,90 @@
+"""What holds for the API as a whole: the token, the size limit, OpenAPI, settings and schema."""
+
+import re
+import stat
+import subprocess
+import sys
+
+import pytest
+from alembic import command
+from pydantic import ValidationError
+
+from sitgraph.app.settings import Settings
+from tests.toy import toy_upload
+
+
+@pytest.mark.parametrize("header", ["", "Bearer wrong", "Basic test-token", "Bearer é".encode()])
+def test_every_route_but_health_needs_the_token(service, header):
+    graph = service.create()
+    paths = service.get("/openapi.json")["paths"]
+    assert len(paths) > 10
+    headers = {"Authorization": header}
+    assert service.call("GET", "/healthz", headers=headers) == {"status": "ok"}
+    for path in paths.keys() - {"/healthz"}:
+        for method in paths[path]:
+            detail = service.refusal(401, method, re.sub("{.*}", graph, path), headers=headers)
+            assert "Authorization: Bearer" in detail
+
+
+def test_a_generated_token_and_the_data_are_private_and_survive_a_restart(start_service):
+    home = start_service(admin_token=None).settings.home
+    token = (home / "admin-token").read_text().strip()
+    restarted = start_service(admin_token=None)
+    assert (
+        restarted.call("GET", "/graphs", headers={"Authorization": f"Bearer {token}"})["items"]
+        == []
+    )
+    restarted.refusal(401, "GET", "/graphs")
+    assert len(token) > 40
+    for name in ("admin-token", "sitgraph.db", "sitgraph.db-wal"):
+        assert stat.S_IMODE((home / name).stat().st_mode) == 0o600
+
+
+def test_a_body_past_the_limit_is_refused_with_or_without_a_length(start_service):
+    service = start_service(max_body_bytes=1000)
+    assert "limit of 1000 bytes" in service.refusal(413, "POST", "/graphs", toy_upload())
+    for path in ("/graphs", "/graphs/any/labels"):
+        chunked = {
+            "content": iter([b" " * 600] * 2),
+            "headers": {"Content-Type": "application/json"},
+        }
+        assert "limit of 1000 bytes" in service.refusal(413, "POST", path, **chunked)
+
+
+def test_unknown_routes_are_problem_documents(service):
+    assert "GET '/graph'" in service.refusal(404, "GET", "/graph")
+    assert "PUT" in service.refusal(405, "PUT", "/graphs")
+    assert "no round" in service.refusal(404, "GET", "/rounds/none")
+
+
+def test_openapi_is_whole_and_its_example_works(service):
+    reply = service.client.get("/openapi.json")
+    document = reply.json()
+    referenced = set(re.findall(r'"#/components/schemas/([^"]+)"', reply.text))
+    assert {"GraphCreate", "Problem"} <= referenced <= document["components"]["schemas"].keys()
+    example = document["paths"]["/graphs"]["post"]["requestBody"]["content"]["application/json"][
+        "example"
+    ]
+    service.call("POST", "/graphs", example)
+    service.work()
+    assert service.get("/nodes/post-3/prediction")["label"] == "spam"
+
+
+def test_the_migrations_make_the_tables_that_the_code_expects(service):
+    with service.database.engine.connect() as connection:
+        command.check(service.database.alembic_config(connection))
+
+
+def test_the_api_process_never_loads_torch():
+    code = "import sys, sitgraph.app.api, sitgraph.app.demo.run; sys.exit('torch' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [{"database_url": "postgresql://u:secret@db/x"}, {"broker_url": "redis://:secret@cache"}],
+)
+def test_a_setting_that_would_be_ignored_is_refused_without_echoing_it(setting):
+    with pytest.raises(ValidationError, match="is supported") as refusal:
+        Settings(**setting)
+    assert "secret" not in str(refusal.value)

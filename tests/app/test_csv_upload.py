@@ -1,0 +1,133 @@
+import csv
+import io
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sitgraph.app.graphs.csv_table import read_csv
+
+NODES = 'id,text,label\n007,"Café, ""NA""\nnext",spam\nr/2,null,ham\n3,,\n'
+EDGES = "source,target\n007,r/2\n"
+EXPECTED = [("007", 'Café, "NA"\nnext', "spam"), ("r/2", "null", "ham"), ("3", "", None)]
+
+
+def form(nodes=NODES, edges=EDGES, **fields):
+    files = {"nodes": ("posts.csv", nodes), "edges": ("links.csv", edges)}
+    return {
+        "data": {"name": "g"} | fields,
+        "files": {field: file for field, file in files.items() if file[1] is not None},
+    }
+
+
+def stored(service, **options):
+    graph = service.call("POST", "/graphs", **form(**options))
+    return graph, service.get(f"/graphs/{graph['id']}/nodes")["items"]
+
+
+@pytest.mark.parametrize(
+    "nodes",
+    [
+        NODES,
+        "\ufeff" + NODES,
+        NODES.replace("\n", "\r\n"),
+        NODES.replace("\n", "\r"),
+        NODES.replace("id,text,label", " ID , Text ,LABEL"),
+        "Posts, March\n\n" + NODES + "\n,,\n",
+        NODES + "id,text,label\n",
+        'sep=;\nid;text;label\n007;"Café, ""NA""\nnext";spam\nr/2;null;ham\n3;;\n',
+        'label\tid\ttext\t\nspam \t007\t"Café, ""NA""\nnext"\t\nham\tr/2\tnull\t\n\t3\t\t',
+    ],
+    ids=["clean", "bom", "crlf", "cr", "header", "title", "joined", "semicolons", "tabs"],
+)
+def test_a_file_as_people_save_it_gives_the_clean_graph(service, nodes):
+    graph, items = stored(service, nodes=nodes)
+    assert [(item["id"], item["text"], item["label"]) for item in items] == EXPECTED
+    assert (graph["classes"], graph["counts"]["edges"]) == (["ham", "spam"], 1)
+
+
+@pytest.mark.parametrize("edges", [None, "", "source,target\n"])
+def test_edges_are_optional(service, edges):
+    assert stored(service, edges=edges)[0]["counts"]["edges"] == 0
+
+
+def test_only_named_columns_become_features(service):
+    nodes = "id,text,Age,client,publisher\na,x,3,web,p\nb,y,NA,,q\n"
+    _, items = stored(service, nodes=nodes, edges=None, features="age, client")
+    assert [item["features"] for item in items] == [{"age": 3, "client": "web"}, None]
+    assert [item["metadata"] for item in items] == [{"publisher": "p"}, {"publisher": "q"}]
+
+
+def test_classes_and_config_are_form_fields(service):
+    graph, _ = stored(service, classes='["spam", "ham", "a, b"]', config='{"rounds": 0}')
+    assert (graph["classes"], graph["config"]["rounds"]) == (["spam", "ham", "a, b"], 0)
+
+
+@pytest.mark.parametrize(("classes", "label"), [("EU,US", None), ("EU,NA", "NA")])
+def test_the_classes_settle_what_na_means(service, classes, label):
+    _, [item] = stored(service, nodes="id,text,label\na,x,NA\n", edges=None, classes=classes)
+    assert item["label"] == label
+
+
+def test_a_long_text_is_kept_whole(service):
+    _, [item] = stored(service, nodes=f"id,text\na,{'x' * 200_000}\n", edges=None)
+    assert len(item["text"]) == 200_000
+
+
+@pytest.mark.parametrize(
+    ("options", "status", "expected"),
+    [
+        (
+            {"nodes": NODES + "007,x,\n"},
+            422,
+            "posts.csv line 6, column id: duplicate id '007', first used at posts.csv line 2",
+        ),
+        ({"edges": EDGES + "3,9\n"}, 422, "links.csv line 3, column target: there is no node '9'"),
+        ({"edges": 'source,target,weight\n3,007,"0,5"\n'}, 422, "links.csv line 2, column weight"),
+        (
+            {"classes": "ham,spams"},
+            422,
+            "line 2, column label: 'spam' is not a class. Did you mean 'spams'?",
+        ),
+        (
+            {"nodes": NODES + "4,x,NA\n"},
+            422,
+            "line 6, column label: 'NA' could be a class or mean no label",
+        ),
+        ({"nodes": NODES + '4,"open,\n5,x,\n'}, 400, "posts.csv line 6 is malformed"),
+        ({"nodes": NODES + "4,one, two,ham\n"}, 400, "posts.csv line 6 has 4 cells"),
+        ({"nodes": NODES + "4,one\ntwo,ham\n"}, 400, "posts.csv line 6 has 2 cells"),
+        ({"nodes": NODES.encode("cp1252")}, 400, "posts.csv line 2 is not UTF-8"),
+        ({"nodes": NODES.encode("utf-16")}, 400, "Save the file as CSV UTF-8"),
+        ({"nodes": "id,body\n1,x\n"}, 422, "columns id and text. It starts with 'id,body'"),
+        ({"nodes": "id,text,Text\n1,x,y\n"}, 422, "two columns named 'text'"),
+        ({"nodes": ""}, 422, "It is empty"),
+        ({"nodes": "id,text\n"}, 422, "posts.csv: List should have at least 1 item"),
+        ({"nodes": None}, 422, "no file `nodes`"),
+        (
+            {"nodes": "id,text,n\na,x,1\nb,y,2\nc,z,many\n", "features": "n"},
+            422,
+            "line 4, column n",
+        ),
+        ({"nodes": 'id,text,n\na,x,"1,5"\n', "features": "n"}, 422, "'1,5' is not a plain number"),
+        ({"features": "label"}, 422, "other than id, text and label"),
+        ({"config": "{rounds: 1}"}, 400, "The field `config` is not valid JSON"),
+        ({"clases": "a"}, 422, "Unknown form field 'clases'"),
+    ],
+)
+def test_a_bad_file_names_its_cause_and_line(service, options, status, expected):
+    assert expected in service.refusal(status, "POST", "/graphs", **form(**options))
+
+
+cells = st.text("ab1 ,;\t|\"'\né\u2028🙂").map(str.strip)
+
+
+@given(
+    st.lists(cells), st.sampled_from(",;\t|"), st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
+)
+def test_what_the_csv_module_writes_is_read_back(texts, delimiter, quoting):
+    rows, file = [{"id": str(n), "text": text} for n, text in enumerate(texts)], io.StringIO()
+    writer = csv.DictWriter(file, ["id", "text"], delimiter=delimiter, quoting=quoting)
+    writer.writeheader()
+    writer.writerows(rows)
+    assert read_csv("f", file.getvalue().encode(), ("id", "text")).rows == rows

@@ -1,0 +1,127 @@
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
+
+import pytest
+
+from sitgraph.app.tables import Lane, now
+from sitgraph.workers.leases import claim
+from tests.toy import toy_upload
+
+
+def test_a_label_shows_at_once_and_starts_one_round(service):
+    graph = service.create(rounds=2)
+    service.work()
+    started = service.label(graph, n30="Hate Symbol ")["round"]
+    prediction = service.get("/nodes/n30/prediction")
+    assert (prediction["label"], prediction["source"], prediction["confidence"]) == (
+        "hate symbol",
+        "expert",
+        1,
+    )
+    assert service.get(f"/graphs/{graph}")["busy"]
+
+    service.work()
+    assert [round_["labels"] for round_ in service.rounds(graph)] == [9, 9, 10]
+    assert service.get("/nodes/n30/prediction")["label"] == "hate symbol"
+    assert service.get("/nodes/n31/prediction")["round"] == started
+
+
+def test_a_correction_wins_and_the_history_stays(service):
+    graph = service.create(labelled=0)
+    service.label(graph, n1="benign")
+    service.label(graph, n1="hate speech")
+    assert service.get("/nodes/n1/prediction")["label"] == "hate speech"
+    counts = service.row_counts()
+    assert (counts["labels"], counts["label_events"]) == (1, 2)
+
+
+def test_training_starts_when_two_classes_have_labels(service):
+    graph = service.create(labelled=0, rounds=2)
+    assert service.label(graph, "n0") == {
+        "round": None,
+        "reason": "Training starts once two classes have labels.",
+    }
+    service.work()
+    state = service.get(f"/graphs/{graph}")
+    assert (state["busy"], state["error"], state["counts"]["predictions"]) == (False, None, 0)
+    assert "no prediction yet" in service.refusal(404, "GET", "/nodes/n5/prediction")
+
+    assert service.label(graph, "n1")["round"]
+    service.work()
+    assert [round_["status"] for round_ in service.rounds(graph)] == ["succeeded"] * 2
+
+
+def test_labels_name_the_classes_of_a_graph_that_has_none(service):
+    graph = service.call("POST", "/graphs", toy_upload(labelled=0) | {"classes": None})["id"]
+    service.label(graph, n0="benign")
+    assert service.label(graph, n1="spam", n2="hate")["round"]
+    assert service.get(f"/graphs/{graph}")["classes"] == ["benign", "hate", "spam"]
+
+
+def test_with_no_rounds_labels_refit_the_quick_model_in_the_live_lane(service):
+    graph = service.create(labelled=2, rounds=0)
+    service.work()
+    assert service.get("/nodes/n50/prediction")["probabilities"]["hate symbol"] == 0
+    assert "config.rounds is 0" in service.label(graph, "n2")["reason"]
+    assert service.step(Lane.LIVE)
+    assert service.get("/nodes/n50/prediction")["probabilities"]["hate symbol"] > 0
+    assert service.rounds(graph) == []
+
+
+def test_a_burst_from_many_clients_makes_one_round_and_loses_nothing(service):
+    graph = service.create(rounds=1)
+    service.work()
+    with ThreadPoolExecutor(10) as clients:
+        replies = list(clients.map(lambda n: service.label(graph, f"n{n}"), range(10, 60)))
+    assert len({reply["round"] for reply in replies}) == 1
+    service.work()
+    assert [round_["labels"] for round_ in service.rounds(graph)] == [9, 59]
+
+
+def test_a_round_waits_for_a_pause_in_the_labels(service, monkeypatch):
+    graph = service.create(rounds=1)
+    service.work()
+    moment = now()
+    service.label(graph, "n20")
+    monkeypatch.setattr("sitgraph.workers.leases.now", lambda: moment + timedelta(seconds=0.2))
+    assert claim(service.database, Lane.TRAIN, 600) is None
+    monkeypatch.setattr("sitgraph.workers.leases.now", lambda: now() + timedelta(seconds=0.4))
+    assert claim(service.database, Lane.TRAIN, 600)
+
+
+def test_labels_during_a_round_wait_for_the_next(service):
+    graph = service.create(rounds=3)
+    service.step()
+    running = service.claim()
+    waiting = {service.label(graph, node)["round"] for node in ("n20", "n21")}
+    assert [round_["status"] for round_ in service.rounds(graph)] == ["running", "queued"]
+    assert waiting == {service.rounds(graph)[1]["id"]}
+    assert service.claim() is None
+
+    service.runner.run(running)
+    service.work()
+    assert [round_["status"] for round_ in service.rounds(graph)] == ["succeeded"] * 3
+
+
+@pytest.mark.parametrize(
+    ("bad", "expected"),
+    [
+        (
+            {"node": "n11", "label": "benine"},
+            "labels[1].label: 'benine' is not a class. Did you mean 'benign'?",
+        ),
+        ({"node": "zz", "label": "benign"}, "labels[1].node: the graph has no node 'zz'"),
+        ({"node": "n10", "label": "hate speech"}, "labels[1]: node 'n10' has another label"),
+        ({"node": "n11"}, "labels[1].label: Field required"),
+    ],
+)
+def test_one_bad_label_refuses_the_whole_request(service, bad, expected):
+    body = {"labels": [{"node": "n10", "label": "benign"}, bad]}
+    assert expected in service.refusal(422, "POST", f"/graphs/{service.create()}/labels", body)
+
+
+def test_a_body_that_is_not_json_names_its_cause(service):
+    path = f"/graphs/{service.create()}/labels"
+    assert "Content-Type" in service.refusal(415, "POST", path, data={"labels": "[]"})
+    as_json = {"content": '{"labels": ', "headers": {"Content-Type": "application/json"}}
+    assert "at character 11" in service.refusal(400, "POST", path, **as_json)

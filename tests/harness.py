@@ -1,0 +1,86 @@
+"""The API on a real database, with a worker that runs only when a test says so."""
+
+import json
+
+from fastapi.testclient import TestClient
+from sqlalchemy import func, select, update
+
+from sitgraph.app.api import create_api
+from sitgraph.app.settings import Settings
+from sitgraph.app.tables import Job, Lane, Table, now
+from sitgraph.workers.leases import claim
+from sitgraph.workers.runner import Runner
+from tests.toy import toy_upload, true_label
+
+TOKEN = "test-token"
+
+
+class Service:
+    def __init__(self, home, overrides):
+        self.settings = Settings(home=home, **{"admin_token": TOKEN} | overrides)
+        api = create_api(self.settings, with_worker=False)
+        self.database = api.state.database
+        self.client = TestClient(api, headers={"Authorization": f"Bearer {TOKEN}"})
+        self.runner = Runner(self.settings)
+
+    def close(self):
+        self.client.close()
+        self.database.engine.dispose()
+
+    def call(self, method, path, body=None, **options):
+        reply = self.client.request(method, path, json=body, **options)
+        assert reply.is_success, reply.text
+        return reply.json() if reply.content else None
+
+    def get(self, path, **params):
+        return self.call("GET", path, params=params)
+
+    def refusal(self, status, method, path, body=None, **options):
+        """Assert that the request gets a problem document and stores nothing; return its detail."""
+        before = self.row_counts()
+        reply = self.client.request(method, path, json=body, **options)
+        assert reply.status_code == status, reply.text
+        assert reply.headers["content-type"] == "application/problem+json"
+        assert reply.json()["status"] == status
+        assert self.row_counts() == before
+        return reply.json()["detail"]
+
+    def create(self, **options):
+        return self.call("POST", "/graphs", toy_upload(**options))["id"]
+
+    def label(self, graph, *nodes, **labels):
+        labels = {node: true_label(node) for node in nodes} | labels
+        body = {"labels": [{"node": node, "label": label} for node, label in labels.items()]}
+        return self.call("POST", f"/graphs/{graph}/labels", body)
+
+    def rounds(self, graph):
+        return self.get(f"/graphs/{graph}/rounds")["items"]
+
+    def predictions(self, graph):
+        reply = self.client.get(f"/graphs/{graph}/predictions?format=jsonl")
+        return {row["node"]: row for row in map(json.loads, reply.content.splitlines())}
+
+    def claim(self, lane=Lane.TRAIN):
+        with self.database.write() as session:
+            session.execute(update(Job).values(not_before=now()))
+        return claim(self.database, lane, lease_seconds=600)
+
+    def step(self, lane=Lane.TRAIN):
+        if lease := self.claim(lane):
+            self.runner.run(lease)
+        return lease
+
+    def work(self):
+        while self.step(Lane.LIVE) or self.step(Lane.TRAIN):
+            pass
+
+    def expire_leases(self):
+        with self.database.write() as session:
+            session.execute(update(Job).filter_by(status="running").values(lease_expires_at=now()))
+
+    def row_counts(self):
+        with self.database.read() as session:
+            return {
+                name: session.scalar(select(func.count()).select_from(table))
+                for name, table in Table.metadata.tables.items()
+            }

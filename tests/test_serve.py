@@ -1,0 +1,104 @@
+"""`sitgraph serve` as real processes."""
+
+import json
+import time
+import urllib.error
+import urllib.request
+
+import psutil
+import pytest
+
+from sitgraph.app.local_service import local_service
+from tests.toy import toy_upload, true_label
+
+
+def wait_for(probe):
+    deadline = time.monotonic() + 180
+    while not (result := probe()):
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+    return result
+
+
+def lanes(service):
+    children = psutil.Process(service.process.pid).children()
+    return {child.cmdline()[-1]: child for child in children if child.cmdline()}
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def start_long_round(service):
+    """Returns the graph and its round, in mid-round."""
+    created = service.call("POST", "/graphs", toy_upload(size=3000, rounds=1))
+    wait_for(lambda: service.call("GET", f"/rounds/{created['round']}")["progress"] > 0)
+    return created["id"], created["round"]
+
+
+@pytest.fixture
+def environment(model_environment):
+    # Without the cache a round lasts long enough to be interrupted.
+    return model_environment | {"SITGRAPH_LEASE_SECONDS": "2", "SITGRAPH_PREFIX_CACHE_BYTES": "0"}
+
+
+def test_after_kill_9_in_mid_round_every_label_is_there_and_the_round_completes(
+    tmp_path, environment
+):
+    labels = [{"node": f"n{n}", "label": true_label(f"n{n}")} for n in range(20, 30)]
+    with local_service(tmp_path, environment) as service:
+        graph, interrupted = start_long_round(service)
+        children = lanes(service)
+        waiting = service.call("POST", f"/graphs/{graph}/labels", {"labels": labels})["round"]
+        for process in [*children.values(), service.process]:
+            process.kill()
+
+    with local_service(tmp_path, environment) as service:
+        assert service.call("GET", f"/rounds/{interrupted}")["status"] == "running"
+        *_, state = service.watch(graph)
+        rounds = service.call("GET", f"/graphs/{graph}/rounds")["items"]
+        assert [(r["id"], r["status"]) for r in rounds] == [
+            (interrupted, "succeeded"),
+            (waiting, "succeeded"),
+        ]
+        assert (state["counts"]["labels"], state["counts"]["predictions"]) == (19, 3000)
+        predictions = service.predictions(graph)
+        assert all(predictions[label["node"]]["source"] == "expert" for label in labels)
+
+
+def test_a_dead_lane_is_restarted_and_none_outlives_the_api(tmp_path, environment):
+    with local_service(tmp_path, environment) as service:
+        graph, _ = start_long_round(service)
+        lanes(service)["train"].kill()
+        *_, state = service.watch(graph)
+        assert state["served_round"]
+        children = lanes(service)
+        assert children.keys() == {"train", "live"}
+        service.process.kill()
+        wait_for(lambda: all(map(has_ended, children.values())))
+
+
+def test_it_listens_on_loopback_and_a_refusal_reaches_a_client_that_is_still_sending(
+    tmp_path, environment
+):
+    with local_service(tmp_path, environment | {"SITGRAPH_MAX_BODY_BYTES": "1000"}) as service:
+        sockets = psutil.Process(service.process.pid).net_connections()
+        assert {s.laddr.ip for s in sockets if s.status == psutil.CONN_LISTEN} == {"127.0.0.1"}
+        request = urllib.request.Request(
+            str(service.client.base_url.join("/graphs")),
+            data=b" " * 50_000_000,
+            headers={"Authorization": f"Bearer {service.token}"},
+        )
+        with pytest.raises(urllib.error.HTTPError) as refusal:
+            urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request)
+        assert "limit of 1000 bytes" in json.load(refusal.value)["detail"]
+
+
+def test_an_id_with_percent_signs_is_decoded_once(tmp_path, environment):
+    nodes = [{"id": "%C3%89/é", "text": "", "label": "spam"}]
+    with local_service(tmp_path, environment) as service:
+        service.call("POST", "/graphs", {"name": "g", "nodes": nodes})
+        assert service.call("GET", "/nodes/%25C3%2589%2F%C3%A9/prediction")["node"] == "%C3%89/é"

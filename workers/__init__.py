@@ -1,0 +1,1 @@
+"""Claim a job, load a snapshot, call the core, publish."""

@@ -1,0 +1,116 @@
+"""From a stored graph to its views: text vectors and transforms are computed once and stored."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import safetensors.torch
+import torch
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+from torch import Tensor
+
+from sitgraph.app.database import chunks, insert_rows
+from sitgraph.app.tables import Edge, Encoding, Node, Question, TextVector
+from sitgraph.workers.leases import Lease, LeaseLost
+from sitgraph_core.graph import Graph
+from sitgraph_core.models import Models
+from sitgraph_core.progress import Progress
+from sitgraph_core.text_encoder import TextEncoder
+from sitgraph_core.transforms import Transforms
+from sitgraph_core.views import Views, build_views
+
+_VECTOR_TYPE = "<f2"
+# How much encoding a crash can lose, and how often progress moves.
+_TEXTS_PER_COMMIT = 256
+
+
+@dataclass(frozen=True)
+class EncodedGraph:
+    texts: list[str]
+    views: Views
+    text_encoder: str
+
+
+def encode_graph(
+    lease: Lease, question: Question, models: Models, progress: Progress
+) -> EncodedGraph:
+    """A graph keeps the text encoder that it began with, since its weights rest on that one."""
+    with lease.database.read() as session:
+        encoding = session.get(Encoding, question.graph_key)
+        transforms = Transforms(safetensors.torch.load(encoding.transforms) if encoding else {})
+    if encoding:
+        identity = encoding.text_encoder
+    else:
+        identity = models.text_encoder.identity
+        _store_missing_vectors(lease, question.graph_key, models.text_encoder, progress)
+
+    progress.advance("fitting")
+    with lease.database.read() as session:
+        graph = _load_graph(session, question, identity)
+    views = build_views(graph, transforms)
+    if not encoding:
+        with lease.write() as (session, _):
+            stored = safetensors.torch.save(transforms)
+            session.add(
+                Encoding(graph_key=question.graph_key, text_encoder=identity, transforms=stored)
+            )
+    return EncodedGraph(list(graph.texts), views, identity)
+
+
+def _store_missing_vectors(
+    lease: Lease, graph_key: int, encoder: TextEncoder, progress: Progress
+) -> None:
+    known = select(TextVector.text_hash).filter_by(text_encoder=encoder.identity)
+    query = select(Node.text_hash, Node.text).where(
+        Node.graph_key == graph_key, ~known.where(TextVector.text_hash == Node.text_hash).exists()
+    )
+    with lease.database.read() as session:
+        texts = dict(session.execute(query).all())
+    # Sorted here as well, so that each chunk needs little padding.
+    lengths = dict(zip(texts, encoder.token_counts(list(texts.values())), strict=True))
+    progress.expect(sum(lengths.values()))
+    progress.advance("encoding")
+    for hashes in chunks(sorted(texts, key=lengths.__getitem__), _TEXTS_PER_COMMIT):
+        vectors = encoder.encode([texts[text_hash] for text_hash in hashes]).numpy()
+        with lease.write() as (session, _):
+            # Another worker may have met the same texts in another graph meanwhile.
+            taken = set(session.scalars(known.where(TextVector.text_hash.in_(hashes))))
+            rows = (
+                {
+                    "text_hash": text_hash,
+                    "text_encoder": encoder.identity,
+                    "vector": vector.tobytes(),
+                }
+                for text_hash, vector in zip(hashes, vectors.astype(_VECTOR_TYPE), strict=True)
+                if text_hash not in taken
+            )
+            insert_rows(session, TextVector, rows)
+        progress.advance("encoding", sum(lengths[text_hash] for text_hash in hashes))
+
+
+def _load_graph(session: Session, question: Question, text_encoder: str) -> Graph:
+    nodes = session.execute(
+        select(Node.text, Node.features, TextVector.vector)
+        .join(TextVector, TextVector.text_hash == Node.text_hash)
+        .where(Node.graph_key == question.graph_key, TextVector.text_encoder == text_encoder)
+        .order_by(Node.number)
+    ).all()
+    if not nodes:
+        raise LeaseLost  # The graph has just been deleted.
+    vectors = np.frombuffer(b"".join(node.vector for node in nodes), _VECTOR_TYPE)
+    edge_index, edge_weight = _load_edges(session, question.graph_key)
+    return Graph(
+        texts=[node.text for node in nodes],
+        text_vectors=torch.from_numpy(vectors.astype(np.float32)).view(len(nodes), -1),
+        edge_index=edge_index,
+        edge_weight=edge_weight,
+        features=[node.features or {} for node in nodes],
+        directed=question.config["directed"],
+    )
+
+
+def _load_edges(session: Session, graph_key: int) -> tuple[Tensor, Tensor]:
+    query = select(Edge.source, Edge.target, Edge.weight).filter_by(graph_key=graph_key)
+    rows = map(tuple, session.connection().execute(query))
+    edges = torch.from_numpy(np.fromiter(rows, np.dtype((np.float64, 3))))
+    return edges[:, :2].long().T.contiguous(), edges[:, 2]
