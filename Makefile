@@ -1,0 +1,35 @@
+PYTHON ?= python3
+BIN := .venv/bin
+TORCH := torch==2.13.0
+# PyPI's torch for Linux is the CUDA build, several GB that a machine without a GPU cannot use.
+TORCH_INDEX := $(if $(shell nvidia-smi -L 2>/dev/null | grep GPU),,--index-url https://download.pytorch.org/whl/cpu)
+
+.PHONY: install demo test lint bench
+
+install: .venv/installed
+
+.venv/installed: pyproject.toml
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --no-deps --retries 1 $(TORCH_INDEX) $(TORCH)
+	$(BIN)/pip install --quiet $(TORCH) --editable '.[dev]'
+	touch $@
+
+demo: install
+	$(BIN)/sitgraph demo $(if $(DATA),--data "$(DATA)")
+
+test: install
+	$(BIN)/pytest
+
+# mypy cannot follow the renaming in pyproject.toml, so it gets links under the installed names.
+lint: install
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	mkdir -p build/names/sitgraph
+	ln -sf ../../../app ../../../migrations ../../../workers build/names/sitgraph/
+	MYPYPATH=build/names $(BIN)/mypy -p sitgraph -p sitgraph_core -p benchmarks
+	$(BIN)/lint-imports
+
+bench: install
+	$(if $(DATA),,$(error Name a folder with nodes.csv and edges.csv: make bench DATA=FOLDER))
+	$(BIN)/python -m benchmarks.scoring "$(DATA)"
+	$(BIN)/python -m benchmarks.service "$(DATA)"

@@ -1,0 +1,1 @@
+"""Measurements beside their peers. docs/benchmarks.md has the method and the figures."""

@@ -1,0 +1,58 @@
+"""The core's stages without the service, for comparing devices and models."""
+
+import time
+
+import torch
+
+from benchmarks.measure import parse_arguments, print_table, stock_encoding_seconds
+from sitgraph_core.config import Config
+from sitgraph_core.graph import Graph, Labels
+from sitgraph_core.models import Models
+from sitgraph_core.progress import Progress
+from sitgraph_core.rounds import Checkpoint, run_round
+from sitgraph_core.transforms import Transforms
+from sitgraph_core.views import build_views
+
+
+def main() -> None:
+    data, settings = parse_arguments(__doc__)
+    truth, texts = data.truth, [node["text"] for node in data.nodes]
+    classes = sorted(set(truth.values()))
+    numbers = {node["id"]: number for number, node in enumerate(data.nodes)}
+    edges = torch.tensor(
+        [[numbers[edge[end]] for edge in data.edges] for end in ("source", "target")]
+    )
+    labels = Labels.of(
+        {numbers[node]: classes.index(truth[node]) for node in data.sample(1, seed=0)}
+    )
+
+    models = Models(settings)
+    reader = models.reader(classes, len(texts))
+    models.text_encoder.encode(texts[:32])
+    times = {"Stock encoding": stock_encoding_seconds(data, settings)}
+    marks = [time.perf_counter()]
+
+    def lap(stage: str) -> None:
+        marks.append(time.perf_counter())
+        times[stage] = marks[-1] - marks[-2]
+
+    vectors = models.text_encoder.encode(texts)
+    lap("Text vectors")
+    views = build_views(Graph(texts, vectors, edges.long()), Transforms())
+    lap("Views")
+    checkpoint = Checkpoint.initial()
+    for number in range(1, Config().rounds + 1):
+        checkpoint = run_round(
+            texts, views, labels, Config(), reader, checkpoint, Progress()
+        ).checkpoint
+        lap(f"Round {number}")
+
+    print(f"{data.name}, {reader.model.identity} on {reader.model.hardware}")
+    print(f"It reads {reader.text_tokens} tokens of each of {reader.pool_size} nodes")
+    if torch.cuda.is_available():
+        print(f"Peak GPU memory: {torch.cuda.max_memory_allocated() / 1e9:.1f} GB")
+    print_table(["Stage", "Seconds"], [[name, f"{taken:.2f}"] for name, taken in times.items()])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,45 @@
+"""What the benchmarks share: arguments, a stopwatch, the stock encoder and a table."""
+
+import argparse
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import torch
+from sentence_transformers import SentenceTransformer
+
+from sitgraph.app.demo.dataset import Dataset
+from sitgraph_core.config import ModelSettings
+
+
+def parse_arguments(description: str | None) -> tuple[Dataset, ModelSettings]:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("folder", type=Path, help="with nodes.csv and edges.csv, fully labelled")
+    for setting in ModelSettings.model_fields:
+        parser.add_argument(f"--{setting.replace('_', '-')}", default=argparse.SUPPRESS)
+    chosen = vars(parser.parse_args())
+    return Dataset.read(chosen.pop("folder")), ModelSettings(**chosen)
+
+
+def seconds(work: Callable[[], object], repeats: int = 1) -> float:
+    """The best of `repeats`."""
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        work()
+        if torch.cuda.is_available():
+            torch.cuda.synchronize()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def stock_encoding_seconds(data: Dataset, settings: ModelSettings) -> float:
+    """sentence-transformers with its defaults, the model already loaded and warm."""
+    model, texts = SentenceTransformer(settings.text_encoder), [node["text"] for node in data.nodes]
+    model.encode(texts[:32])
+    return seconds(lambda: model.encode(texts))
+
+
+def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    for row in [header, ["---"] * len(header), *rows]:
+        print(f"| {' | '.join(row)} |")
