@@ -17,7 +17,7 @@ PEER_BATCHES = {"cpu": (16, 64), "cuda": (256, 1024)}
 
 def forward_rate(model: LanguageModel, prompts: Tensor) -> float:
     def rate(batch: Tensor) -> float:
-        return len(batch) / seconds(lambda: model.next_token(batch, use_cache=False), repeats=2)
+        return len(batch) / seconds(lambda: model.next_token(batch), repeats=2)
 
     return max(rate(prompts[:size]) for size in PEER_BATCHES[prompts.device.type])
 

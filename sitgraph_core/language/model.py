@@ -46,6 +46,9 @@ class LanguageModel:
     def next_token(self, embeddings: Tensor, **context: object) -> Tensor:
         """Log-probabilities of the token after `embeddings`: [batch, vocabulary]."""
         output = self.network(
-            inputs_embeds=embeddings.to(self.hardware.dtype), logits_to_keep=1, **context
+            inputs_embeds=embeddings.to(self.hardware.dtype),
+            logits_to_keep=1,
+            use_cache=False,
+            **context,
         )
         return output.logits[:, -1].float().log_softmax(dim=-1)

@@ -54,9 +54,9 @@ class Reader:
 
         graph_tokens: [batch, count, width]; returns [batch, num_classes].
         """
-        return self._next_token(texts, graph_tokens)[:, self._answers]
+        return self.next_token(texts, graph_tokens)[:, self._answers]
 
-    def _next_token(self, texts: Sequence[Tokens], graph_tokens: Tensor) -> Tensor:
+    def next_token(self, texts: Sequence[Tokens], graph_tokens: Tensor) -> Tensor:
         prefixes = self.model.tensor([self.instruction.tokens + text for text in texts])
         prompts = torch.cat([self.model.embed(prefixes), graph_tokens], dim=1)
-        return self.model.next_token(prompts, use_cache=False)
+        return self.model.next_token(prompts)

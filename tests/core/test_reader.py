@@ -2,8 +2,10 @@
 
 import pytest
 import torch
+from transformers import AttentionInterface
 
 from sitgraph_core.config import ModelSettings
+from sitgraph_core.language import prefix_attention
 from sitgraph_core.language.instruction import write_instruction
 from sitgraph_core.language.prefix_cache import CachedReader
 from sitgraph_core.language.reader import Reader
@@ -87,7 +89,7 @@ def test_cached_texts_cost_one_position_each(reader):
 def test_cache_stays_within_its_budget(model_settings, budget):
     settings = model_settings.model_copy(update={"prefix_cache_bytes": budget})
     reader = Models(settings).reader(CLASSES, num_nodes=500)
-    assert budget / 2 < sum(part.nbytes for layer in reader._slots for part in layer) <= budget
+    assert budget / 2 < reader.nbytes <= budget
 
 
 def test_no_budget_reads_whole_prompts(model_settings):
@@ -107,7 +109,10 @@ GROUPED = {"num_key_value_heads": 2, "head_dim": 16}
         ("gpt_neox", {}, CachedReader),
         ("opt", {"ffn_dim": 64, "word_embed_proj_dim": 64, "init_std": 0.2}, CachedReader),
         ("gemma2", GROUPED, CachedReader),
-        ("falcon", {"alibi": True}, CachedReader),
+        ("gemma3_text", GROUPED, CachedReader),
+        ("phi3", {}, CachedReader),
+        ("falcon", {"alibi": True}, Reader),
+        ("gpt_oss", GROUPED | {"num_local_experts": 4, "sliding_window": 512}, CachedReader),
         ("mistral", GROUPED | {"sliding_window": 16}, Reader),
         ("bloom", {}, Reader),
         ("mamba", {}, Reader),
@@ -131,3 +136,13 @@ def test_bfloat16_stays_close_to_float32(model_settings, models):
     assert fast.model.network.dtype == torch.bfloat16
     assert fast.model.identity == exact.model.identity
     assert (read(fast, texts, tokens) - one_by_one(exact, texts, tokens)).abs().mean() < TOLERANCE
+
+
+def test_attention_that_the_cache_cannot_reproduce_is_noticed(model_settings, monkeypatch):
+    # As if the model scaled its scores in a way that it does not pass on.
+    monkeypatch.setitem(
+        AttentionInterface._global_mapping,
+        "sitgraph_prefix",
+        lambda *parts, **options: prefix_attention._attend(*parts, **options | {"scaling": 1.0}),
+    )
+    assert type(Models(model_settings).reader(CLASSES, 20)) is Reader

@@ -1,0 +1,58 @@
+"""Choosing the fastest reader that is right for a model and fits the byte budget."""
+
+import logging
+
+import torch
+from transformers.cache_utils import DynamicCache, DynamicLayer, DynamicSlidingWindowLayer
+
+from sitgraph_core.language.instruction import Instruction
+from sitgraph_core.language.model import LanguageModel
+from sitgraph_core.language.prefix_cache import CachedReader
+from sitgraph_core.language.reader import Reader
+
+# The nodes share the prefix cache equally, within these bounds. The text vector in the graph token
+# stands for the rest of a text.
+_MIN_TEXT_TOKENS = 8
+_MAX_TEXT_TOKENS = 64
+_MAX_GRAPH_TOKENS = 8
+# As a share of what the prefix does to the answer. Rounding to bfloat16 stays well below it.
+_MAX_CACHE_ERROR = 0.15
+
+logger = logging.getLogger(__name__)
+
+
+def choose_reader(
+    model: LanguageModel, instruction: Instruction, num_nodes: int, budget_bytes: int
+) -> Reader:
+    tokens = 0
+    if token_bytes := _cached_bytes_per_token(model, instruction):
+        tokens = budget_bytes // token_bytes
+    else:
+        logger.warning("%s cannot use cached prefixes, so rounds will be slow", model.identity)
+    text_tokens = min(max(tokens // num_nodes, _MIN_TEXT_TOKENS), _MAX_TEXT_TOKENS)
+    if capacity := min(tokens // text_tokens, num_nodes):
+        return CachedReader(model, instruction, text_tokens, capacity)
+    return Reader(model, instruction, text_tokens)
+
+
+def _cached_bytes_per_token(model: LanguageModel, instruction: Instruction) -> int | None:
+    """None if keys and values cannot stand for a prefix, as with recurrent layers."""
+    if not model.network.is_backend_compatible():
+        return None
+    longest_prompt = len(instruction.tokens) + _MAX_TEXT_TOKENS + _MAX_GRAPH_TOKENS
+    for layer in DynamicCache(config=model.network.config).layers:
+        wide = type(layer) is DynamicSlidingWindowLayer and layer.sliding_window > longest_prompt
+        if type(layer) is not DynamicLayer and not wide:
+            return None
+    trial = CachedReader(model, instruction, _MIN_TEXT_TOKENS, capacity=1)
+    return trial.nbytes // _MIN_TEXT_TOKENS if _matches_plain_reading(trial) else None
+
+
+@torch.no_grad()
+def _matches_plain_reading(cached: CachedReader) -> bool:
+    """Architectures keep adding twists to attention, so the cache is tried out."""
+    model, texts = cached.model, [cached.instruction.tokens[: cached.text_tokens]]
+    token = model.embed(model.tensor([cached.instruction.answers[:1]]))
+    plain = Reader(model, cached.instruction, cached.text_tokens).next_token(texts, token)
+    error = (cached.next_token(texts, token) - plain).abs().mean()
+    return bool(error < _MAX_CACHE_ERROR * (model.next_token(token) - plain).abs().mean())
