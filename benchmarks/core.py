@@ -43,7 +43,7 @@ def main() -> None:
     checkpoint = Checkpoint.initial()
     for number in range(1, Config().rounds + 1):
         checkpoint = run_round(
-            texts, views, labels, Config(), reader, checkpoint, Progress()
+            texts, views, labels, Config(), reader, checkpoint, Progress(), number
         ).checkpoint
         lap(f"Round {number}")
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 
 class ModelError(Exception):
@@ -15,6 +16,8 @@ def loading(name: str, *, setting: str) -> Iterator[None]:
         yield
     except Exception as error:  # The hub client, tokenizers and safetensors share no base class.
         cause = next(iter(str(error).strip().splitlines()), type(error).__name__)
+        if name.startswith(("/", ".", "~")) and not Path(name).is_dir():
+            cause = "there is no such folder."
         raise ModelError(
             f"The model {name!r} could not be loaded. Set {setting} to a Hugging Face model that "
             "this machine can download, or to a local folder with safetensors weights. Then "

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import torch
 
 from sitgraph_core.config import ModelSettings
+from sitgraph_core.errors import ModelError
 
 
 @dataclass(frozen=True)
@@ -18,7 +19,7 @@ class Defaults:
 DEFAULTS = {
     # Batches of 1,024 tokens keep a CPU's activations in its caches.
     "cpu": Defaults("HuggingFaceTB/SmolLM2-135M-Instruct", 96, 768 * 2**20, 1024),
-    "cuda": Defaults("HuggingFaceTB/SmolLM2-360M-Instruct", 256, 4 * 2**30, 16384),
+    "cuda": Defaults("HuggingFaceTB/SmolLM2-360M-Instruct", 256, 4 * 2**30, 8192),
 }
 
 
@@ -31,6 +32,11 @@ class Hardware:
     def detect(cls, settings: ModelSettings) -> "Hardware":
         best = "cuda" if torch.cuda.is_available() else "cpu"
         device = torch.device(best if settings.device == "auto" else settings.device)
+        if device.type == "cuda" and (device.index or 0) >= torch.cuda.device_count():
+            raise ModelError(
+                f"There is no GPU {settings.device}. Set SITGRAPH_DEVICE to auto, or install a "
+                "CUDA build of torch. Then restart the service and request a round."
+            )
         if settings.precision != "auto":
             return cls(device, getattr(torch, settings.precision))
         return cls(device, torch.bfloat16 if _has_native_bfloat16(device) else torch.float32)
@@ -43,6 +49,6 @@ class Hardware:
 def _has_native_bfloat16(device: torch.device) -> bool:
     """Without instructions for it, bfloat16 is emulated and several times slower than float32."""
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return torch.cuda.get_device_capability(device) >= (8, 0)
     capabilities = torch.cpu.get_capabilities()
     return bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))

@@ -9,7 +9,7 @@ from torch import Tensor
 from sitgraph_core.backbones.base import Examples, Responses
 from sitgraph_core.graph import Labels
 
-_KEPT_SHARE = 0.5
+_KEPT_SHARE = 0.7
 _EXPERT_WEIGHT = 0.25
 
 
@@ -65,7 +65,7 @@ class Guarded:
             candidates.subjects, candidates.classes
         ]
         answered = responses.classes[~responses.confidence.isnan()]
-        quotas = (_KEPT_SHARE * answered.bincount()).ceil().long().tolist()
+        quotas = (_KEPT_SHARE * answered.bincount(minlength=1)).ceil().long().tolist()
         ranked = candidates[support.argsort(descending=True, stable=True)]
         kept = [(ranked.classes == k).nonzero()[:quota, 0] for k, quota in enumerate(quotas)]
         return ranked[torch.cat(kept)]

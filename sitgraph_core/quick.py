@@ -13,7 +13,7 @@ from sitgraph_core.priors import most_probable
 from sitgraph_core.views import Views
 
 _PRIOR_NOISE = 0.5
-_VIEW_WEIGHT_SPREAD = 0.8
+_VIEW_WEIGHT_SPREAD = 0.65
 _SCORE_SPREAD = 2.0
 _BIAS_SPREAD = 1.0
 _SHARPNESS_SPREAD = 0.4
@@ -30,7 +30,7 @@ class QuickModel:
     """
 
     def __init__(self, views: Views, labels: Labels, num_classes: int) -> None:
-        self.views = views
+        self.views, self.labels = views, labels
         self._counts = labels.counts(num_classes)
         self.has_label = self._counts > 0
         targets = F.one_hot(labels.classes, num_classes)[:, self.has_label].double()

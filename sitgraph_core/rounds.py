@@ -21,20 +21,23 @@ from sitgraph_core.views import Views
 
 @dataclass(frozen=True)
 class Checkpoint:
-    """What a round leaves to the next. `weights` is None if they suit another language model."""
+    """What a round leaves to the next. `weights` is None if there are none that fit."""
 
-    number: int
     weights: dict[str, Tensor] | None
     pseudo_labels: Labels
+    policy: str | None
 
     @classmethod
     def initial(cls) -> "Checkpoint":
-        return cls(0, None, Labels.of({}))
+        return cls(None, Labels.of({}), None)
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """With an `objection`, `predictions` are the quick model's. `exhausted` means V_U = ∅."""
+    """`exhausted` means V_U = ∅.
+
+    With an `objection`, `predictions` are the quick model's and no round should use `checkpoint`.
+    """
 
     checkpoint: Checkpoint
     predictions: Predictions
@@ -51,25 +54,25 @@ def run_round(
     reader: Reader,
     previous: Checkpoint,
     progress: Progress,
+    number: int,
 ) -> Outcome:
+    """Rounds run one at a time, so that each can be published, cancelled or given new labels."""
     quick = QuickModel(views, labels, len(reader.instruction.answers))
     second_opinion = quick.probabilities()
-    if config.policy == "paper":
-        policy: Paper | Guarded = Paper(config.threshold)
-    else:
-        policy = Guarded(config.threshold, second_opinion)
-    pool = _pool(len(texts), labels, reader.pool_size, everything=config.policy == "paper")
-    generator = torch.Generator().manual_seed(config.seed + previous.number * 1_000_003)
-    backbone: Backbone = Sit(texts, quick, reader, pool, generator, progress)
+    as_written = config.policy == "paper"
+    policy = Paper(config.threshold) if as_written else Guarded(config.threshold, second_opinion)
+    generator = torch.Generator().manual_seed(config.seed + number * 1_000_003)
+    backbone: Backbone = Sit(texts, quick, reader, generator, progress, exhaustive=as_written)
 
-    progress.expect(backbone.round_cost(pretrain=previous.weights is None))
+    # Algorithm 1 starts from S = ∅, not from what another policy chose.
+    carried = previous.pseudo_labels if previous.policy == config.policy else Labels.of({})
+    # A correction can take a class's last label, and its pseudo-labels go with it.
+    carried = carried[quick.has_label[carried.classes]].without(labels)
+    progress.expect(backbone.round_cost(len(labels + carried), pretrain=previous.weights is None))
     if previous.weights is None:
         backbone.pretrain()
     else:
         backbone.load_state_dict(previous.weights)
-    carried = previous.pseudo_labels.without(labels)
-    # A correction can take a class's last label, and its pseudo-labels go with it.
-    carried = carried[quick.has_label[carried.classes]]
     [iteration] = self_train(backbone, policy, labels, carried, rounds=1)
 
     predictions = Predictions.of_round(iteration.responses, second_opinion, config)
@@ -77,20 +80,9 @@ def run_round(
         objection(predictions.probabilities, second_opinion) if config.promote == "gated" else None
     )
     return Outcome(
-        checkpoint=Checkpoint(previous.number + 1, backbone.state_dict(), iteration.pseudo_labels),
+        checkpoint=Checkpoint(backbone.state_dict(), iteration.pseudo_labels, config.policy),
         predictions=Predictions.quick(second_opinion) if reason else predictions,
         objection=reason,
         pseudo_label_confidence=iteration.responses.confidence_in(iteration.pseudo_labels),
         exhausted=iteration.exhausted,
     )
-
-
-def _pool(num_nodes: int, labels: Labels, size: int, *, everything: bool) -> Tensor:
-    """The nodes that the language model scores, those most worth caching first.
-
-    The order is the same in every round, so that new labels displace few cached prefixes.
-    """
-    order = torch.randperm(num_nodes, generator=torch.Generator().manual_seed(0))
-    labelled = order[torch.isin(order, labels.subjects)][: size // 2]
-    order = torch.cat([labelled, order[~torch.isin(order, labelled)]])
-    return order if everything else order[:size]

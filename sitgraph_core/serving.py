@@ -80,5 +80,5 @@ def objection(probabilities: Tensor, quick: Tensor) -> str | None:
         return None
     return (
         f"The round agrees with only {agreement:.0%} of the quick model's surest predictions, "
-        f"averaged over classes, and needs {_MIN_AGREEMENT:.0%}. The quick model is served instead."
+        f"averaged over classes, and needs {_MIN_AGREEMENT:.0%}."
     )

@@ -58,5 +58,5 @@ class Backbone(Protocol):
 
     def load_state_dict(self, weights: dict[str, Tensor]) -> None: ...
 
-    def round_cost(self, *, pretrain: bool) -> float:
+    def round_cost(self, num_examples: int, *, pretrain: bool) -> float:
         """The work that one round will report to its `Progress`."""

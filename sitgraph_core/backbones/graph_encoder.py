@@ -1,9 +1,7 @@
 """Θ_g: the trained half of the graph encoder."""
 
+import torch
 from torch import Tensor, nn
-
-from sitgraph_core.backbones.base import Examples
-from sitgraph_core.quick import QuickModel
 
 
 class GraphEncoder(nn.Module):
@@ -13,21 +11,17 @@ class GraphEncoder(nn.Module):
     correction that starts at zero, so tuning begins at the quick model's accuracy.
     """
 
-    def __init__(self, quick: QuickModel, hidden_channels: int) -> None:
+    def __init__(self, in_channels: int, num_classes: int, hidden_channels: int) -> None:
         super().__init__()
-        self._quick = quick
-        in_channels, num_classes = quick.weight.shape
-        self.view_scale = nn.Buffer(quick.view_scale.clone())
-        self.head_weight = nn.Buffer(quick.weight.clone())
-        self.head_bias = nn.Buffer(quick.bias.clone())
+        self.view_scale = nn.Buffer(torch.ones(in_channels))
+        self.head_weight = nn.Buffer(torch.zeros(in_channels, num_classes))
+        self.head_bias = nn.Buffer(torch.zeros(num_classes))
         self.hidden = nn.Sequential(nn.Linear(in_channels, hidden_channels), nn.GELU())
         self.correction = nn.Linear(in_channels, num_classes, bias=False)
         nn.init.zeros_(self.correction.weight)
 
-    def solve_head(self, examples: Examples) -> None:
-        """Take in all of D_L at once, which a few steps through a language model could not."""
-        weight, bias, _ = self._quick.solve(examples.labels, examples.weights)
-        self.view_scale.copy_(self._quick.view_scale)
+    def set_head(self, view_scale: Tensor, weight: Tensor, bias: Tensor) -> None:
+        self.view_scale.copy_(view_scale)
         self.head_weight.copy_(weight)
         self.head_bias.copy_(bias)
 

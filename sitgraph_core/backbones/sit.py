@@ -1,5 +1,6 @@
 """The paper's own model (section 3.2): a graph encoder and a projector before a frozen LM."""
 
+import math
 from collections.abc import Callable, Sequence
 
 import torch
@@ -9,6 +10,7 @@ from torch import Tensor, nn
 from sitgraph_core.backbones.base import Examples, Responses
 from sitgraph_core.backbones.graph_encoder import GraphEncoder
 from sitgraph_core.backbones.projector import Projector
+from sitgraph_core.graph import Labels
 from sitgraph_core.language.model import Tokens
 from sitgraph_core.language.reader import Reader
 from sitgraph_core.progress import Progress
@@ -20,7 +22,7 @@ _ALIGN_STEPS, _ALIGN_BATCH, _ALIGN_RATE = 40, 32, 0.15
 _MIXTURE_SPREAD = 3.0
 _TUNE_STEPS, _TUNE_BATCH = 20, 64
 # Faster, the projector drives every c to 1 within a round and leaves ξ nothing to filter by.
-_CORRECTION_RATE, _CLASS_VECTOR_RATE, _DETAIL_RATE = 0.02, 0.002, 0.0001
+_CORRECTION_RATE, _CLASS_VECTOR_RATE, _DETAIL_RATE = 0.01, 0.002, 0.0001
 # Against a prefix token: a trained position goes through the model twice, and in small batches.
 _TRAINING_COST, _SCORING_COST = 5.0, 1.5
 
@@ -28,28 +30,38 @@ Rates = list[tuple[float, list[Tensor]]]
 
 
 class Sit:
-    """The language model answers for the nodes in `pool`, and the tuned encoder for the rest."""
+    """By default a round's work is bounded: the language model scores only a pool that fits its
+    cache and trains on a sample of it, while the encoder takes in all of D_L in closed form and
+    answers for the other nodes. With `exhaustive`, all of both goes through the language model.
+    """
 
     def __init__(
         self,
         texts: Sequence[str],
         quick: QuickModel,
         reader: Reader,
-        pool: Tensor,
         generator: torch.Generator,
         progress: Progress,
+        *,
+        exhaustive: bool,
     ) -> None:
-        self._all_texts, self._x, self._reader, self._pool = texts, quick.views.x, reader, pool
-        self._generator, self._progress = generator, progress
+        self._all_texts, self._quick, self._reader = texts, quick, reader
+        self._generator, self._progress, self._exhaustive = generator, progress, exhaustive
         self._device = reader.model.hardware.device
         self._has_label = quick.has_label.to(self._device)
-        self._pool_texts = self._texts(pool)
+        order = _by_priority(len(texts), quick.labels, reader.pool_size)
+        self._pool = order if exhaustive else order[: reader.pool_size]
+        self._pool_texts = self._texts(self._pool)
         self._prepared = self._pool_texts[: reader.pool_size]
+        # A pool that overflows the cache has its texts read again each time.
+        overflows = len(self._pool) > reader.pool_size
+        self._reading_cost = overflows * sum(map(len, self._prepared)) / len(self._prepared)
         answers = reader.model.embed(reader.model.tensor(reader.instruction.answers)).float().cpu()
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(generator.initial_seed())
-            self._encoder = GraphEncoder(quick, _HIDDEN_CHANNELS)
+            self._encoder = GraphEncoder(len(quick.weight), len(answers), _HIDDEN_CHANNELS)
             self._projector = Projector(answers, _HIDDEN_CHANNELS)
+        self._encoder.set_head(quick.view_scale, quick.weight, quick.bias)
         self._trained = nn.ModuleDict({"encoder": self._encoder, "projector": self._projector})
         self._trained.to(self._device)
         # Every class must come up often enough, however many there are.
@@ -74,15 +86,16 @@ class Sit:
 
     def fit(self, examples: Examples) -> None:
         self._reader.prepare(self._prepared, self._progress)
-        encoder, projector = self._encoder, self._projector
-        encoder.solve_head(examples)
+        encoder, projector, quick = self._encoder, self._projector, self._quick
+        weight, bias = quick.weight, quick.bias
+        if not self._exhaustive:
+            weight, bias, _ = quick.solve(examples.labels, examples.weights)
+        encoder.set_head(quick.view_scale, weight, bias)
+        batches = iter(self._draw(examples))
 
         def step() -> None:
-            rows = torch.multinomial(
-                examples.weights, _TUNE_BATCH, replacement=True, generator=self._generator
-            )
             # A few labels fill a batch with repeats, each of which needs reading only once.
-            rows, repeats = rows.unique(return_counts=True)
+            rows, repeats = next(batches).unique(return_counts=True)
             drawn = examples.labels[rows]
             targets = F.one_hot(drawn.classes, len(self._has_label)) * repeats[:, None]
             self._backward(
@@ -97,11 +110,11 @@ class Sit:
             (_CLASS_VECTOR_RATE, [projector.class_vectors, projector.offset]),
             (_DETAIL_RATE, [*encoder.hidden.parameters(), projector.detail.weight]),
         ]
-        _descend(step, _TUNE_STEPS, rates)
+        _descend(step, self._tune_steps(len(examples.labels)), rates)
 
     @torch.no_grad()
     def predict(self) -> Responses:
-        _, logits = self._encoder(self._x.to(self._device))
+        _, logits = self._encoder(self._quick.views.x.to(self._device))
         confidence = torch.full((len(logits),), torch.nan, device=self._device)
         for batch in self._reader.batches(self._pool_texts):
             nodes = self._pool[batch]
@@ -119,19 +132,33 @@ class Sit:
     def load_state_dict(self, weights: dict[str, Tensor]) -> None:
         self._trained.load_state_dict(weights)
 
-    def round_cost(self, *, pretrain: bool) -> float:
-        trained = _TUNE_STEPS * _TUNE_BATCH + pretrain * self._align_steps * _ALIGN_BATCH
+    def round_cost(self, num_examples: int, *, pretrain: bool) -> float:
+        aligned = pretrain * self._align_steps * _ALIGN_BATCH
         return (
             self._reader.tokens_to_prepare(self._prepared)
-            + self._training_cost(trained)
+            + self._training_cost(aligned + self._tune_steps(num_examples) * _TUNE_BATCH)
             + self._scoring_cost(len(self._pool))
         )
 
     def _training_cost(self, prompts: int) -> float:
-        return prompts * self._reader.tokens_per_answer * _TRAINING_COST
+        return prompts * (self._reader.tokens_per_answer * _TRAINING_COST + self._reading_cost)
 
     def _scoring_cost(self, prompts: int) -> float:
-        return prompts * self._reader.tokens_per_answer * _SCORING_COST
+        return prompts * (self._reader.tokens_per_answer * _SCORING_COST + self._reading_cost)
+
+    def _tune_steps(self, num_examples: int) -> int:
+        return max(_TUNE_STEPS, math.ceil(num_examples / _TUNE_BATCH) if self._exhaustive else 0)
+
+    def _draw(self, examples: Examples) -> Tensor:
+        """The rows of `examples` for each step: [steps, _TUNE_BATCH]."""
+        size = len(examples.labels)
+        draws = self._tune_steps(size) * _TUNE_BATCH
+        if self._exhaustive:
+            rows = torch.randperm(draws, generator=self._generator) % size
+        else:
+            weights = examples.weights * torch.isin(examples.labels.subjects, self._pool)
+            rows = torch.multinomial(weights, draws, replacement=True, generator=self._generator)
+        return rows.view(-1, _TUNE_BATCH)
 
     def _texts(self, nodes: Tensor) -> list[Tokens]:
         limit = self._reader.text_tokens
@@ -139,7 +166,7 @@ class Sit:
         return self._reader.model.tokenize(texts, limit)
 
     def _graph_tokens(self, nodes: Tensor) -> Tensor:
-        hidden, logits = self._encoder(self._x[nodes].to(self._device))
+        hidden, logits = self._encoder(self._quick.views.x[nodes].to(self._device))
         return self._projector(logits.softmax(dim=1), hidden)
 
     def _backward(
@@ -151,6 +178,16 @@ class Sit:
                 [texts[row] for row in batch], graph_tokens(batch)
             )
             (-(targets[batch] * likelihoods).sum() / targets.sum()).backward()
+
+
+def _by_priority(num_nodes: int, labels: Labels, pool_size: int) -> Tensor:
+    """Labelled nodes for up to half of the pool, and then a random order.
+
+    It is the same order in every round, so that new labels displace few cached prefixes.
+    """
+    order = torch.randperm(num_nodes, generator=torch.Generator().manual_seed(0))
+    labelled = order[torch.isin(order, labels.subjects)][: math.ceil(pool_size / 2)]
+    return torch.cat([labelled, order[~torch.isin(order, labelled)]])
 
 
 def _descend(step: Callable[[], None], steps: int, rates: Rates) -> None:

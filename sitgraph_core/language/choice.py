@@ -14,6 +14,7 @@ from sitgraph_core.language.reader import Reader
 # stands for the rest of a text.
 _MIN_TEXT_TOKENS = 8
 _MAX_TEXT_TOKENS = 64
+_PLAIN_TEXT_TOKENS = 32
 _MAX_GRAPH_TOKENS = 8
 # As a share of what the prefix does to the answer. Rounding to bfloat16 stays well below it.
 _MAX_CACHE_ERROR = 0.15
@@ -32,7 +33,7 @@ def choose_reader(
     text_tokens = min(max(tokens // num_nodes, _MIN_TEXT_TOKENS), _MAX_TEXT_TOKENS)
     if capacity := min(tokens // text_tokens, num_nodes):
         return CachedReader(model, instruction, text_tokens, capacity)
-    return Reader(model, instruction, text_tokens)
+    return Reader(model, instruction, _PLAIN_TEXT_TOKENS)
 
 
 def _cached_bytes_per_token(model: LanguageModel, instruction: Instruction) -> int | None:

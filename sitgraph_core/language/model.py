@@ -51,4 +51,4 @@ class LanguageModel:
             use_cache=False,
             **context,
         )
-        return output.logits[:, -1].float().log_softmax(dim=-1)
+        return output.logits[:, -1].log_softmax(dim=-1, dtype=torch.float32)

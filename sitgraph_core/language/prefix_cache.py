@@ -21,8 +21,8 @@ from sitgraph_core.progress import Progress
 _STORED = torch.bfloat16
 # A cached position costs a copy, not a pass through the model, so a batch can hold many more.
 _CACHED_TOKENS_PER_BATCH_TOKEN = 16
-# An answer's logits over the whole vocabulary take as much memory as this many cached tokens.
-_ANSWER_TOKENS = 16
+# An answer's logits span the vocabulary, so they count towards the size of a batch too.
+_LOGITS_PER_CACHED_TOKEN = 3000
 
 
 class CachedReader(Reader):
@@ -72,7 +72,8 @@ class CachedReader(Reader):
             progress.advance("reading", sum(map(len, batch)))
 
     def batches(self, texts: Sequence[Tokens]) -> list[list[int]]:
-        lengths = [len(text) + _ANSWER_TOKENS for text in texts]
+        answer = 1 + len(self.model.tokenizer) // _LOGITS_PER_CACHED_TOKEN
+        lengths = [len(text) + answer for text in texts]
         batches = length_sorted_batches(
             lengths, self._batch_tokens * _CACHED_TOKENS_PER_BATCH_TOKEN
         )

@@ -7,9 +7,12 @@ import torch
 from torch import Tensor
 
 from sitgraph_core.batching import length_sorted_batches
+from sitgraph_core.errors import ModelError
 from sitgraph_core.language.instruction import Instruction
 from sitgraph_core.language.model import LanguageModel, Tokens
 from sitgraph_core.progress import Progress
+
+_POOL_SIZE = 1024
 
 
 class Reader:
@@ -25,7 +28,7 @@ class Reader:
     @property
     def pool_size(self) -> int:
         """How many nodes a round can afford to have read."""
-        return self._batch_tokens
+        return _POOL_SIZE
 
     @property
     def tokens_per_answer(self) -> int:
@@ -54,7 +57,13 @@ class Reader:
 
         graph_tokens: [batch, count, width]; returns [batch, num_classes].
         """
-        return self.next_token(texts, graph_tokens)[:, self._answers]
+        likelihoods = self.next_token(texts, graph_tokens)[:, self._answers]
+        if not likelihoods.isfinite().all():
+            raise ModelError(
+                f"{self.model.identity} gave numbers that are not finite. Set SITGRAPH_PRECISION "
+                "to float32, or SITGRAPH_LANGUAGE_MODEL to another model."
+            )
+        return likelihoods
 
     def next_token(self, texts: Sequence[Tokens], graph_tokens: Tensor) -> Tensor:
         prefixes = self.model.tensor([self.instruction.tokens + text for text in texts])

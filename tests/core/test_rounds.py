@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import pytest
 import torch
 
@@ -20,7 +18,9 @@ def run(graph, views, labels, models):
             Progress() if reports is None else Progress(lambda *report: reports.append(report))
         )
         reader, previous = models.reader(CLASSES, 90), previous or Checkpoint.initial()
-        return run_round(graph.texts, views, labels, Config(**config), reader, previous, progress)
+        return run_round(
+            graph.texts, views, labels, Config(**config), reader, previous, progress, 1
+        )
 
     return run_one
 
@@ -62,7 +62,6 @@ def test_the_seed_decides_the_result(run):
 def test_a_round_without_the_cache_gives_the_same_answers(run, model_settings):
     cached = run(blend=False).predictions
     plain_models = with_settings(model_settings, prefix_cache_bytes=0)
-    plain_models.reader(CLASSES, 90).text_tokens = 64
     plain = run(blend=False, models=plain_models).predictions
     torch.testing.assert_close(plain.probabilities, cached.probabilities, atol=0.05, rtol=0)
 
@@ -81,10 +80,16 @@ def test_past_the_budget_guarded_scores_a_pool_and_paper_still_scores_every_node
 
 @pytest.mark.parametrize("policy", ["guarded", "paper"])
 def test_a_class_without_labels_is_never_answered(run, labels, policy):
-    previous = replace(Checkpoint.initial(), pseudo_labels=Labels.of({20: 2}))
+    previous = Checkpoint(None, Labels.of({20: 2}), policy)
     outcome = run(previous, labels=labels[labels.classes < 2], policy=policy)
     assert outcome.predictions.probabilities[:, 2].max() == 0
     assert 2 not in outcome.checkpoint.pseudo_labels.classes
+
+
+def test_paper_inherits_no_pseudo_labels_from_another_policy(run):
+    guarded = run().checkpoint
+    assert len(guarded.pseudo_labels) > 0
+    assert len(run(guarded, policy="paper", threshold=1).checkpoint.pseudo_labels) == 0
 
 
 def test_an_experts_label_replaces_a_pseudo_label(run, labels):

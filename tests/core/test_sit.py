@@ -3,6 +3,9 @@ import torch
 
 from sitgraph_core.backbones.base import Examples
 from sitgraph_core.backbones.sit import Sit
+from sitgraph_core.errors import ModelError
+from sitgraph_core.graph import Labels
+from sitgraph_core.language.prefix_cache import CachedReader
 from sitgraph_core.progress import Progress
 from sitgraph_core.quick import QuickModel
 from sitgraph_core.text import opening
@@ -21,9 +24,9 @@ def quick(views, labels):
 
 @pytest.fixture
 def new_sit(graph, quick, reader):
-    def build(pool=90):
+    def build(reader=reader, exhaustive=False):
         generator = torch.Generator().manual_seed(0)
-        return Sit(graph.texts, quick, reader, torch.arange(pool), generator, Progress())
+        return Sit(graph.texts, quick, reader, generator, Progress(), exhaustive=exhaustive)
 
     return build
 
@@ -89,10 +92,28 @@ def test_saved_weights_give_the_same_responses(new_sit, examples):
     torch.testing.assert_close(reloaded.predict().probabilities, tuned.predict().probabilities)
 
 
-def test_the_encoder_answers_outside_the_pool(new_sit, truth, examples):
-    sit = new_sit(pool=30)
+def test_the_encoder_answers_outside_the_pool(new_sit, reader, truth, examples):
+    sit = new_sit(CachedReader(reader.model, reader.instruction, 8, capacity=30))
     sit.pretrain()
     sit.fit(examples)
     responses = sit.predict()
-    assert responses.confidence.isnan().tolist() == [False] * 30 + [True] * 60
-    assert (responses.classes == truth)[30:].float().mean() > 0.8
+    outside = responses.confidence.isnan()
+    assert (outside.sum(), outside[examples.labels.subjects].sum()) == (60, 0)
+    assert (responses.classes == truth)[outside].float().mean() > 0.8
+
+
+def test_exhaustive_tuning_sees_every_example_and_only_through_the_language_model(
+    new_sit, quick, truth
+):
+    sit, subjects = new_sit(exhaustive=True), torch.arange(3000) % 90
+    many = Examples(Labels(subjects, truth[subjects]), torch.ones(3000))
+    assert set(sit._draw(many).flatten().tolist()) == set(range(3000))
+    sit.fit(many)
+    assert torch.equal(sit.state_dict()["encoder.head_weight"], quick.weight)
+
+
+def test_numbers_that_are_not_finite_fail_instead_of_being_served(new_sit):
+    sit = new_sit()
+    sit.load_state_dict(sit.state_dict() | {"projector.offset": torch.full((64,), torch.nan)})
+    with pytest.raises(ModelError, match="SITGRAPH_PRECISION"):
+        sit.predict()

@@ -6,6 +6,7 @@ from sentence_transformers import SentenceTransformer
 
 from sitgraph_core.batching import length_sorted_batches
 from sitgraph_core.config import ModelSettings
+from sitgraph_core.errors import ModelError
 from sitgraph_core.hardware import Hardware
 from sitgraph_core.text_encoder import TextEncoder
 from tests.toy import save_model, toy_graph
@@ -54,3 +55,8 @@ def test_batches_cover_each_row_once_within_the_budget(lengths, budget):
 def test_bfloat16_is_chosen_only_where_the_processor_has_it(monkeypatch, capabilities, dtype):
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: capabilities)
     assert Hardware.detect(ModelSettings(device="cpu")).dtype == dtype
+
+
+def test_a_missing_gpu_names_its_own_setting():
+    with pytest.raises(ModelError, match="SITGRAPH_DEVICE"):
+        Hardware.detect(ModelSettings(device="cuda:99"))
