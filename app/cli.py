@@ -1,8 +1,11 @@
 """The `sitgraph` command. Each subcommand imports what it needs, so that --help is quick."""
 
 import argparse
+import socket
 import sys
 from pathlib import Path
+
+_SHUTDOWN_SECONDS = 10
 
 
 def main() -> None:
@@ -33,6 +36,7 @@ def main() -> None:
 def _serve(arguments: argparse.Namespace) -> None:
     import uvicorn
     from pydantic import ValidationError
+    from sqlalchemy.exc import DatabaseError
 
     from sitgraph.app.api import create_api
     from sitgraph.app.auth.token import token_path
@@ -44,11 +48,22 @@ def _serve(arguments: argparse.Namespace) -> None:
         sys.exit(
             "\n".join(f"SITGRAPH_{str(e['loc'][0]).upper()}: {e['msg']}" for e in error.errors())
         )
-    api = create_api(settings)
+    try:
+        family = socket.AF_INET6 if ":" in arguments.host else socket.AF_INET
+        listener = socket.create_server((arguments.host, arguments.port), family=family)
+    except (OSError, OverflowError) as error:
+        sys.exit(f"sitgraph: cannot listen: {error}. Choose another --port or --host.")
+    try:
+        api = create_api(settings)
+    except (OSError, DatabaseError) as error:
+        cause = getattr(error, "orig", error)
+        sys.exit(f"sitgraph: cannot open the data in {settings.home}: {cause}. Check --home.")
+    print(f"Serving on {arguments.host}:{listener.getsockname()[1]}", flush=True)
     if not settings.admin_token:
         print(f"The admin token is in {token_path(settings)}", flush=True)
     # Paths hold node ids, which are users' data, so requests are not logged.
-    uvicorn.run(api, host=arguments.host, port=arguments.port, access_log=False)
+    config = uvicorn.Config(api, access_log=False, timeout_graceful_shutdown=_SHUTDOWN_SECONDS)
+    uvicorn.Server(config).run([listener])
 
 
 def _demo(arguments: argparse.Namespace) -> None:

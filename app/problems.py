@@ -8,6 +8,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
 
 from sitgraph.app.errors import Refusal, quoted
 from sitgraph.app.validation import describe, json_path
@@ -51,9 +52,15 @@ def handle_errors(api: FastAPI, max_body_bytes: int) -> None:
         if error.status_code == 413:
             return too_large(max_body_bytes)
         detail = error.detail
+        if error.__cause__:  # FastAPI's own words for a body that it cannot parse name no cause.
+            detail = f"The body cannot be read: {error.__cause__}."
         if error.status_code in (404, 405):
             detail = f"There is no route {request.method} {quoted(request.url.path)}. See /docs."
         return problem(error.status_code, detail, error.headers)
+
+    @api.exception_handler(ClientDisconnect)
+    async def abandoned(_: Request, error: ClientDisconnect) -> JSONResponse:
+        return problem(400, "The connection closed before the whole body arrived.")
 
     @api.exception_handler(Exception)
     async def crashed(_: Request, error: Exception) -> JSONResponse:

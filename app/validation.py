@@ -16,6 +16,7 @@ _MAX_REPORTED_ERRORS = 5
 # No database stores NUL or half of a surrogate pair, which a text cut in mid-emoji ends with.
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f\ud800-\udfff]")
+_MOMENT = re.compile(r"\d{4}-\d\d-\d\d.*|1\d{9}(\d{3}|\.\d+)?")
 
 M = TypeVar("M", bound=BaseModel)
 Location = Sequence[int | str]
@@ -55,6 +56,13 @@ def _identifier(value: Any) -> str:
     return value
 
 
+def _unambiguous_moment(value: Any) -> Any:
+    # Left alone, pydantic would read 20260301 or a spreadsheet's day number as a time in 1970.
+    if not _MOMENT.fullmatch(str(value)):
+        raise ValueError("must be like 2026-03-01T10:00:00Z, or Unix seconds or milliseconds")
+    return value
+
+
 def _in_utc(moment: datetime) -> datetime:
     try:
         return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
@@ -67,7 +75,7 @@ NodeId = Annotated[str, BeforeValidator(_identifier)]
 Name = Annotated[
     str, Field(max_length=200), BeforeValidator(_identifier), AfterValidator(str.strip)
 ]
-Moment = Annotated[datetime, AfterValidator(_in_utc)]
+Moment = Annotated[datetime, BeforeValidator(_unambiguous_moment), AfterValidator(_in_utc)]
 
 
 def json_path(location: Location) -> str:
@@ -88,6 +96,8 @@ def _sentence(error: Any, locate: Locator) -> str:
     message = error["msg"].removeprefix("Value error, ")
     if error["type"] == "extra_forbidden":
         message = "unknown key; correct or remove it"
+    elif error["type"] in ("model_type", "model_attributes_type"):
+        message = "must be a JSON object"
     elif isinstance(error.get("input"), str):
         message += f" (got {quoted(error['input'])})"
     return f"{locate(error['loc'])}: {message}."

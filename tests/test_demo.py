@@ -48,7 +48,7 @@ def test_the_real_models_learn_the_demo_graph():
     output = run(sys.executable, "-m", "sitgraph.app.cli", "demo")
     # Always answering the largest class would score 49.
     assert min(accuracies(output)) > 65
-    assert "served instead" not in output
+    assert "agrees with only" not in output
 
 
 @pytest.fixture

@@ -1,6 +1,9 @@
 """`sitgraph serve` as real processes."""
 
 import json
+import socket
+import subprocess
+import sys
 import time
 import urllib.error
 import urllib.request
@@ -102,3 +105,23 @@ def test_an_id_with_percent_signs_is_decoded_once(tmp_path, environment):
     with local_service(tmp_path, environment) as service:
         service.call("POST", "/graphs", {"name": "g", "nodes": nodes})
         assert service.call("GET", "/nodes/%25C3%2589%2F%C3%A9/prediction")["node"] == "%C3%89/é"
+
+
+def test_a_start_that_fails_names_the_option_to_change(tmp_path):
+    def complaint(port):
+        command = [
+            sys.executable,
+            "-m",
+            "sitgraph.app.cli",
+            "serve",
+            f"--home={tmp_path}",
+            f"--port={port}",
+        ]
+        return subprocess.run(
+            command, capture_output=True, text=True, check=False, timeout=120
+        ).stderr
+
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        assert complaint(taken.getsockname()[1]).endswith("Choose another --port or --host.\n")
+    (tmp_path / "sitgraph.db").write_text("not a database " * 100)
+    assert complaint(0).endswith("file is not a database. Check --home.\n")

@@ -60,6 +60,7 @@ def encode_graph(
 def _store_missing_vectors(
     lease: Lease, graph_key: int, encoder: TextEncoder, progress: Progress
 ) -> None:
+    progress.advance("encoding")
     known = select(TextVector.text_hash).filter_by(text_encoder=encoder.identity)
     query = select(Node.text_hash, Node.text).where(
         Node.graph_key == graph_key, ~known.where(TextVector.text_hash == Node.text_hash).exists()
@@ -69,7 +70,6 @@ def _store_missing_vectors(
     # Sorted here as well, so that each chunk needs little padding.
     lengths = dict(zip(texts, encoder.token_counts(list(texts.values())), strict=True))
     progress.expect(sum(lengths.values()))
-    progress.advance("encoding")
     for hashes in chunks(sorted(texts, key=lengths.__getitem__), _TEXTS_PER_COMMIT):
         vectors = encoder.encode([texts[text_hash] for text_hash in hashes]).numpy()
         with lease.write() as (session, _):

@@ -31,14 +31,14 @@ from sitgraph_core.graph import Labels
 from sitgraph_core.rounds import Outcome
 from sitgraph_core.serving import Predictions
 
+_OVERTAKEN = "The quick model already serves predictions from newer labels."
+
 
 def publish_quick(lease: Lease, snapshot: Snapshot, predictions: Predictions) -> None:
     written = _write_set(lease, snapshot, predictions, None, Labels.of({}))
     with lease.write() as (session, job):
         question = session.get_one(Question, job.question_key)
-        if jobs.wants_quick_model(session, question) and not _is_outdated(
-            session, question, written
-        ):
+        if jobs.wants_quick_model(session, question) and _is_news(session, question, written):
             question.served_key = written.key
         jobs.finish(session, job, Status.SUCCEEDED)
 
@@ -47,26 +47,28 @@ def publish_round(
     lease: Lease, snapshot: Snapshot, outcome: Outcome, text_encoder: str, language_model: str
 ) -> None:
     assert snapshot.round
-    pseudo_labels, promoted = outcome.checkpoint.pseudo_labels, outcome.objection is None
+    classes, pseudo_labels = snapshot.question.classes, outcome.checkpoint.pseudo_labels
     _write_pseudo_labels(lease, outcome)
-    if promoted:
-        written = _write_set(lease, snapshot, outcome.predictions, snapshot.round.id, pseudo_labels)
-    else:
+    if outcome.objection:
         written = _write_set(lease, snapshot, outcome.predictions, None, Labels.of({}))
+    else:
+        written = _write_set(lease, snapshot, outcome.predictions, snapshot.round.id, pseudo_labels)
 
     with lease.write() as (session, job):
-        question, round_ = (
-            session.get_one(Question, job.question_key),
-            session.get_one(Round, job.key),
-        )
-        if promoted or not _is_outdated(session, question, written):
+        question = session.get_one(Question, job.question_key)
+        round_ = session.get_one(Round, job.key)
+        round_.reason = outcome.objection
+        if round_.config["promote"] == "always" or _is_news(session, question, written):
             question.served_key = written.key
-        counts = pseudo_labels.counts(len(question.classes)).tolist()
-        round_.pseudo_label_counts = dict(zip(question.classes, counts, strict=True))
+        else:
+            round_.reason = outcome.objection or _OVERTAKEN
+        round_.promoted = round_.reason is None
+        counts = pseudo_labels.counts(len(classes)).tolist()
+        round_.pseudo_label_counts = dict(zip(classes, counts, strict=True))
         round_.label_count = len(snapshot.labels)
         round_.text_encoder, round_.language_model = text_encoder, language_model
-        round_.promoted, round_.reason = promoted, outcome.objection
-        round_.weights = safetensors.torch.save(outcome.checkpoint.weights or {})
+        if outcome.checkpoint.weights and not outcome.objection:
+            round_.weights = safetensors.torch.save(outcome.checkpoint.weights)
         question.error = None
         jobs.finish(session, job, Status.SUCCEEDED)
         if outcome.exhausted:
@@ -76,15 +78,14 @@ def publish_round(
             jobs.request_quick_model(session, question)
 
 
-def _is_outdated(session: Session, question: Question, written: PredictionSet) -> bool:
+def _is_news(session: Session, question: Question, written: PredictionSet) -> bool:
+    """Newer labels win, and on the same labels a round does."""
     served = jobs.served_set(session, question)
     if served is None:
-        return False
-    # On the same labels, the quick model's own job must not displace a round that overtook it.
-    overtaken = served.round_id is not None and served.job_key > written.job_key
-    return served.label_version > written.label_version or (
-        overtaken and served.label_version == written.label_version
-    )
+        return rounds.can_learn(session, question)
+    if written.label_version == served.label_version:
+        return written.round_id is not None
+    return written.label_version > served.label_version
 
 
 def _write_set(

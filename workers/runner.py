@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from sitgraph.app.jobs import service as jobs
 from sitgraph.app.rounds.service import TOO_FEW_CLASSES
-from sitgraph.app.tables import Question, Status
+from sitgraph.app.tables import Question, Round, Status
 from sitgraph.workers import publishing
 from sitgraph.workers.encoding import EncodedGraph, encode_graph
 from sitgraph.workers.leases import Lease, LeaseLost
@@ -56,7 +56,7 @@ class Runner:
                 else:
                     jobs.finish(session, job, Status.SUCCEEDED)
         elif snapshot.round:
-            self._run_round(lease, snapshot, Config(**snapshot.round.config), graph)
+            self._run_round(lease, snapshot, snapshot.round, graph)
         else:
             quick = QuickModel(graph.views, snapshot.labels, len(snapshot.question.classes))
             progress.advance("publishing")
@@ -71,7 +71,7 @@ class Runner:
         return self._last_graph[question.graph_key]
 
     def _run_round(
-        self, lease: Lease, snapshot: Snapshot, config: Config, graph: EncodedGraph
+        self, lease: Lease, snapshot: Snapshot, round_: Round, graph: EncodedGraph
     ) -> None:
         progress = Progress(lease.report)
         progress.advance("loading")
@@ -79,7 +79,14 @@ class Runner:
         with lease.database.read() as session:
             previous = load_checkpoint(session, snapshot.question, reader.model.identity)
         outcome = run_round(
-            graph.texts, graph.views, snapshot.labels, config, reader, previous, progress
+            graph.texts,
+            graph.views,
+            snapshot.labels,
+            Config(**round_.config),
+            reader,
+            previous,
+            progress,
+            round_.number,
         )
         progress.advance("publishing")
         publishing.publish_round(

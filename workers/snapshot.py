@@ -7,7 +7,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from sitgraph.app.rounds import service as rounds
-from sitgraph.app.tables import Label, PseudoLabel, Question, Round
+from sitgraph.app.tables import Job, Label, PseudoLabel, Question, Round
 from sitgraph_core.graph import Labels
 from sitgraph_core.rounds import Checkpoint
 
@@ -32,14 +32,18 @@ def take_snapshot(session: Session, question_key: int, job_key: int) -> Snapshot
 
 
 def load_checkpoint(session: Session, question: Question, language_model: str) -> Checkpoint:
-    """Where the last successful round left off. Its weights suit only its own language model."""
-    previous = rounds.latest(session, question)
+    """Where the last sound round left off. Its weights suit only its own model and classes."""
+    sound = (
+        select(Round).join(Job).where(Job.question_key == question.key, Round.weights.is_not(None))
+    )
+    previous = session.scalar(sound.order_by(Round.key.desc()).limit(1))
     if previous is None:
         return Checkpoint.initial()
     query = select(PseudoLabel.node, PseudoLabel.class_number).filter_by(round_key=previous.key)
-    weights = previous.weights if previous.language_model == language_model else None
+    same_classes = list(previous.pseudo_label_counts or {}) == question.classes
+    fits = same_classes and previous.language_model == language_model
     return Checkpoint(
-        number=previous.number,
-        weights=safetensors.torch.load(weights) if weights else None,
+        weights=safetensors.torch.load(previous.weights) if fits and previous.weights else None,
         pseudo_labels=Labels.of(dict(session.execute(query.order_by(PseudoLabel.node)).all())),
+        policy=previous.config["policy"],
     )

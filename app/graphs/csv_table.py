@@ -22,6 +22,7 @@ class CsvTable:
     """`rows` are keyed by `columns`, and `lines` gives the line on which each starts."""
 
     name: str
+    delimiter: str
     columns: list[str]
     rows: list[dict[str, str]]
     lines: list[int]
@@ -32,7 +33,7 @@ class CsvTable:
 
 
 def column_name(header: str) -> str:
-    return header.strip().casefold()
+    return "_".join(header.casefold().split())
 
 
 def read_csv(name: str, content: bytes, required: tuple[str, ...]) -> CsvTable:
@@ -52,7 +53,8 @@ def read_csv(name: str, content: bytes, required: tuple[str, ...]) -> CsvTable:
 
     rows, lines = [], []
     for line, cells in records:
-        if cells == header:  # Files joined end to end repeat it.
+        if column_name(cells[0]) == columns[0] and list(map(column_name, cells)) == columns:
+            # Files joined end to end repeat the header.
             continue
         if len(cells) < width or any(cells[width:]):
             raise Malformed(
@@ -61,7 +63,7 @@ def read_csv(name: str, content: bytes, required: tuple[str, ...]) -> CsvTable:
             )
         rows.append({column: cell for column, cell in zip(columns, cells, strict=False) if column})
         lines.append(line)
-    return CsvTable(name, [column for column in columns if column], rows, lines)
+    return CsvTable(name, delimiter, [column for column in columns if column], rows, lines)
 
 
 def _find_header(name: str, text: str, required: tuple[str, ...]) -> tuple[int, str]:
@@ -83,6 +85,9 @@ def _records(name: str, text: str, skipped: int, delimiter: str) -> Iterator[tup
     line = skipped + 1
     try:
         for record in reader:
+            # Much TSV is written without quoting, so two stray quotes could swallow rows.
+            if delimiter == "\t" and any("\t" in cell and "\n" in cell for cell in record):
+                raise csv.Error("a quote there runs on over other rows")
             if any(cells := [cell.strip() for cell in record]):
                 yield line, cells
             line = skipped + reader.line_num + 1

@@ -6,7 +6,7 @@ from starlette.concurrency import run_in_threadpool
 
 from sitgraph.app.auth.token import ADMIN
 from sitgraph.app.dependencies import Db, Paging
-from sitgraph.app.errors import UnsupportedType
+from sitgraph.app.errors import Malformed, UnsupportedType
 from sitgraph.app.graphs import service
 from sitgraph.app.graphs.form import read_form
 from sitgraph.app.graphs.openapi import UPLOAD_BODY
@@ -31,6 +31,9 @@ async def create_graph(database: Db, request: Request) -> GraphCreated:
             body = await request.body()
             return await run_in_threadpool(store, lambda: check(load_json(body, "The body")))
         case "multipart/form-data":
+            # The form parser silently drops a part that is cut short.
+            if not (await request.body())[-8:].rstrip().endswith(b"--"):
+                raise Malformed("The form is cut short: it lacks its last boundary. Send it again.")
             async with request.form() as form:
                 return await run_in_threadpool(store, lambda: read_form(form))
     raise UnsupportedType("Send application/json, or multipart/form-data with CSV files.")

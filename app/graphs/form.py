@@ -1,8 +1,7 @@
 """A form with CSV files, read as the same upload that JSON would give."""
 
 import csv
-import math
-import re
+import difflib
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,29 +9,13 @@ from starlette.datastructures import FormData, UploadFile
 
 from sitgraph.app.errors import Invalid, quoted
 from sitgraph.app.graphs.csv_table import CsvTable, column_name, read_csv
+from sitgraph.app.graphs.csv_values import is_missing, looks_numeric, numbers
 from sitgraph.app.graphs.upload import Upload, check, load_json
 from sitgraph.app.labels.classes import folded
 from sitgraph.app.validation import Location, json_path, storable
 
 FIELDS = ("name", "classes", "config", "features", "nodes", "edges")
 _NODE_COLUMNS = ("id", "text", "label", "created_at")
-# What R, pandas, spreadsheets and databases write for "no value".
-_MISSING = {
-    "NA",
-    "N/A",
-    "n/a",
-    "#N/A",
-    "<NA>",
-    "NaN",
-    "nan",
-    "NULL",
-    "null",
-    "None",
-    "\\N",
-    "?",
-    "-",
-}
-_LOOKS_NUMERIC = re.compile(r"[-+−$€£(]*\d[\d.,' \u00a0\u202f]*([eE][-+]?\d+)?[%$€£)]?|[-+]?\.\d+")
 
 
 def read_form(form: FormData) -> Upload:
@@ -50,7 +33,7 @@ def read_form(form: FormData) -> Upload:
         "nodes": _nodes(
             nodes, classes, [column_name(str(name)) for name in _names(form, "features")]
         ),
-        "edges": [_edge(row) for row in edges.rows] if edges else [],
+        "edges": _edges(edges) if edges else [],
     }
     if name := _text(form, "name"):
         data["name"] = name
@@ -99,12 +82,28 @@ def _table(form: FormData, field: str, required: tuple[str, ...]) -> CsvTable | 
     return read_csv(storable(file.filename or field)[:200], content, required)
 
 
-def _edge(row: dict[str, str]) -> dict[str, Any]:
-    return {"source": row["source"], "target": row["target"], "weight": row.get("weight") or None}
+def _edges(table: CsvTable) -> list[dict[str, Any]]:
+    _refuse_near_miss(table, "weight")
+    weights = numbers(table, "weight") if "weight" in table.columns else [None] * len(table.rows)
+    return [
+        {"source": row["source"], "target": row["target"], "weight": weight}
+        for row, weight in zip(table.rows, weights, strict=True)
+    ]
+
+
+def _refuse_near_miss(table: CsvTable, column: str) -> None:
+    """An optional column that is misspelt would otherwise be passed over without a word."""
+    near = difflib.get_close_matches(column, table.columns, n=1, cutoff=0.8)
+    if near and column not in table.columns:
+        raise Invalid(
+            f"{table.name} has a column {quoted(near[0])} but none named {column}. Rename it to "
+            f"{column}, or to something unlike that if it holds something else."
+        )
 
 
 def _nodes(table: CsvTable, classes: Sequence[Any], features: list[str]) -> list[dict[str, Any]]:
     """Other columns are metadata. Only those named become features, as many give the label away."""
+    _refuse_near_miss(table, "label")
     feature_columns = {column: _feature_column(table, column) for column in features}
     others = [column for column in table.columns if column not in (*_NODE_COLUMNS, *features)]
     declared = {folded(str(name)) for name in classes}
@@ -113,7 +112,7 @@ def _nodes(table: CsvTable, classes: Sequence[Any], features: list[str]) -> list
             "id": row["id"],
             "text": row["text"],
             "label": _label(table, number, declared),
-            "created_at": row.get("created_at") or None,
+            "created_at": None if is_missing(row.get("created_at", "")) else row["created_at"],
             "features": {column: values[number] for column, values in feature_columns.items()},
             "metadata": {column: row[column] for column in others if row[column]},
         }
@@ -122,8 +121,8 @@ def _nodes(table: CsvTable, classes: Sequence[Any], features: list[str]) -> list
 
 
 def _label(table: CsvTable, row: int, declared: set[str]) -> str | None:
-    label = table.rows[row].get("label")
-    if label not in _MISSING or folded(label) in declared:
+    label = table.rows[row].get("label", "")
+    if not label or not is_missing(label) or folded(label) in declared:
         return label or None
     if not declared:
         raise Invalid(
@@ -134,29 +133,12 @@ def _label(table: CsvTable, row: int, declared: set[str]) -> str | None:
 
 
 def _feature_column(table: CsvTable, column: str) -> Sequence[float | str | None]:
-    """Numbers if most of the column looks like numbers, and otherwise categories."""
+    """Numbers if half of the column looks like numbers, and otherwise categories."""
     if column not in table.columns or column in ("id", "text", "label"):
         raise Invalid(
             f"features: {quoted(column)} must be a column of {table.name} other than id, text "
             "and label."
         )
-    cells = [row[column] or None for row in table.rows]
-    filled = [cell for cell in cells if cell and cell not in _MISSING]
-    if 2 * sum(bool(_LOOKS_NUMERIC.fullmatch(cell)) for cell in filled) <= len(filled):
-        return cells
-    return [
-        None if not cell or cell in _MISSING else _number(cell, table, row, column)
-        for row, cell in enumerate(cells)
-    ]
-
-
-def _number(cell: str, table: CsvTable, row: int, column: str) -> float:
-    try:
-        if math.isfinite(number := float(cell)):
-            return number
-    except ValueError:
-        pass
-    raise Invalid(
-        f"{table.where(row, column)}: {quoted(cell)} is not a plain number, as the rest of its "
-        "column is. Write it like 1234.5, or leave it empty."
-    )
+    if looks_numeric(table, column):
+        return numbers(table, column)
+    return [row[column] or None for row in table.rows]

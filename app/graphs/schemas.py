@@ -74,6 +74,9 @@ class GraphState(BaseModel):
     jobs: list[PendingJob] = Field(description="That work, the running jobs first.")
     error: str | None = Field(description="Why the latest job failed.", examples=[None])
     served_round: str | None = Field(description="Null while the quick model is served.")
+    outdated: bool = Field(
+        description="Whether the served model has yet to learn from some labels."
+    )
     counts: Counts
     created_at: datetime
 

@@ -54,6 +54,7 @@ def state(session: Session, question: Question) -> GraphState:
         jobs=[PendingJob.model_validate(job) for job in pending],
         error=question.error,
         served_round=served.round_id if served else None,
+        outdated=served is not None and served.label_version < question.label_version,
         counts=Counts(
             nodes=graph.node_count,
             edges=graph.edge_count,

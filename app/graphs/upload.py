@@ -53,6 +53,8 @@ def check(data: Any, locate: Locator = json_path) -> Upload:
             row[end] = numbers[node_id]
         edges.append(row)
 
+    if graph.classes and len(graph.classes) < 2:
+        raise Invalid(f"classes: {quoted(graph.classes[0])} is only one class. List at least two.")
     labels = {number: node.label for number, node in enumerate(graph.nodes) if node.label}
     classes = Classes(graph.classes) if graph.classes else Classes([]).extended(labels.values())
     class_by_node = {

@@ -1,6 +1,7 @@
 """Matching the class names that people type to a question's classes."""
 
 import difflib
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -12,7 +13,8 @@ _MAX_LISTED = 12
 
 
 def folded(name: str) -> str:
-    """`Spam` and `spam ` are one class."""
+    """`Spam` and `spam ` are one class, and so are `1` and the `1.0` that pandas makes of it."""
+    name = re.sub(r"^(-?\d+)\.0$", r"\1", name.strip())
     return unicodedata.normalize("NFC", " ".join(name.split()).casefold())
 
 
@@ -40,7 +42,7 @@ class Classes:
                 spellings.setdefault(folded(name), name)
         return Classes(self.names + sorted(spellings.values()))
 
-    def number(self, name: str, where: str) -> int:
+    def number(self, name: str, where: str, remedy: str = "") -> int:
         if name in self:
             return self._numbers[folded(name)]
         message = f"{where}: {quoted(name)} is not a class."
@@ -48,4 +50,4 @@ class Classes:
             message += f" Did you mean {quoted(self.names[self._numbers[nearest[0]]])}?"
         listed = ", ".join(map(quoted, self.names[:_MAX_LISTED])) or "not yet known"
         more = ", …" if len(self.names) > _MAX_LISTED else ""
-        raise Invalid(f"{message} The classes are {listed}{more}.")
+        raise Invalid(f"{message} The classes are {listed}{more}. {remedy}".rstrip())

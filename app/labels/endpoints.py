@@ -13,4 +13,4 @@ router = APIRouter(tags=["labels"])
 def submit_labels(database: Db, graph: str, body: LabelsCreate) -> Training:
     """Store experts' labels, all or none. They show at once, and a burst makes one round."""
     with database.write() as session:
-        return service.submit(session, question_of(session, graph), body.labels, ADMIN)
+        return service.submit(session, question_of(session, graph), body, ADMIN)

@@ -10,6 +10,7 @@ class LabelCreate(Input):
 
 class LabelsCreate(Input):
     labels: list[LabelCreate] = Field(min_length=1)
+    new_classes: list[Name] = Field(default=[], description="Classes to add first.", examples=[[]])
 
 
 class Training(BaseModel):

@@ -1,6 +1,6 @@
 """Recording labels, and starting the work that they call for."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
@@ -9,18 +9,16 @@ from sitgraph.app.database import chunks, insert_rows
 from sitgraph.app.errors import Invalid, quoted
 from sitgraph.app.jobs import service as jobs
 from sitgraph.app.labels.classes import Classes
-from sitgraph.app.labels.schemas import LabelCreate, Training
+from sitgraph.app.labels.schemas import LabelsCreate, Training
 from sitgraph.app.rounds import service as rounds
 from sitgraph.app.tables import Label, LabelEvent, Node, Question
 
 
-def submit(
-    session: Session, question: Question, labels: Sequence[LabelCreate], actor: str
-) -> Training:
-    classes = Classes(question.classes)
+def submit(session: Session, question: Question, body: LabelsCreate, actor: str) -> Training:
+    labels, classes = body.labels, Classes(question.classes).extended(body.new_classes)
     if len(classes.names) < 2:
         classes = classes.extended(label.label for label in labels)
-        question.classes = classes.names
+    question.classes = classes.names
     numbers: dict[str, int] = {}
     for ids in chunks({label.node for label in labels}):
         query = select(Node.id, Node.number).filter_by(graph_key=question.graph_key)
@@ -30,7 +28,9 @@ def submit(
     for row, label in enumerate(labels):
         if label.node not in numbers:
             raise Invalid(f"labels[{row}].node: the graph has no node {quoted(label.node)}.")
-        chosen = classes.number(label.label, f"labels[{row}].label")
+        chosen = classes.number(
+            label.label, f"labels[{row}].label", "To add one, list it in new_classes."
+        )
         if class_by_node.setdefault(numbers[label.node], chosen) != chosen:
             raise Invalid(
                 f"labels[{row}]: node {quoted(label.node)} has another label earlier in this "
@@ -58,8 +58,12 @@ def record(
         insert_rows(session, Label, rows)
     question.label_version += 1
 
+    can_learn = rounds.can_learn(session, question)
+    if not can_learn:
+        # Whatever is served rests on labels that have now been corrected away.
+        question.served_key = None
     jobs.request_quick_model(session, question)
-    if not rounds.can_learn(session, question):
+    if not can_learn:
         return Training(round=None, reason=rounds.TOO_FEW_CLASSES)
     if question.config["rounds"] == 0:
         return Training(round=None, reason="config.rounds is 0, so only the quick model learns.")

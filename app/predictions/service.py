@@ -53,7 +53,9 @@ def _prediction(row: Any, classes: list[str]) -> NodePrediction:
     if source == "expert":
         probabilities = [float(number == class_number) for number in range(len(classes))]
     else:
-        probabilities = list(struct.unpack(f"<{len(classes)}f", packed))
+        # A class that was added since gets zeros.
+        padded = packed.ljust(4 * len(classes), b"\0")
+        probabilities = list(struct.unpack(f"<{len(classes)}f", padded))
     return NodePrediction(
         node=node,
         label=classes[class_number],

@@ -11,7 +11,7 @@ router = APIRouter(tags=["rounds"])
 
 @router.post("/graphs/{graph}/rounds", status_code=202)
 def request_rounds(database: Db, graph: str, body: RoundsCreate | None = None) -> RoundState:
-    """Queue `count` rounds and return the first. A round that already waits counts as that one."""
+    """Have `count` more rounds start, those already planned included, and return the first."""
     with database.write() as session:
         first = service.request(session, question_of(session, graph), body or RoundsCreate())
         return service.state(session, first)

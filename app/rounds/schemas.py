@@ -9,7 +9,14 @@ from sitgraph_core.config import MAX_ROUNDS, Config
 
 
 class RoundsCreate(Input):
-    count: int = Field(default=1, ge=1, le=MAX_ROUNDS, strict=True, examples=[2])
+    count: int | None = Field(
+        default=None,
+        ge=1,
+        le=MAX_ROUNDS,
+        strict=True,
+        description="By default 1, or `config.rounds` if the graph has had no round.",
+        examples=[2],
+    )
     config: dict[str, Any] | None = Field(
         default=None,
         description="Keys that replace the graph's, for these rounds only.",

@@ -56,19 +56,25 @@ def request(session: Session, question: Question, body: RoundsCreate) -> Round:
         )
     if question.served_key is None:
         jobs.request_quick_model(session, question)
-    return _next_round(session, question, config, body.count)
+    return _next_round(session, question, config, body.count or _usual_count(session, question))
 
 
 def request_for_labels(session: Session, question: Question) -> Round:
-    """One more round, or all T if the question has had none. Those already planned count."""
     planned = _planned(session, question)
-    has_begun = (
-        planned or _with_status(session, question, Status.RUNNING) or latest(session, question)
-    )
-    count = 1 if has_begun else question.config["rounds"]
-    round_ = _next_round(session, question, planned.config if planned else question.config, count)
+    config = planned.config if planned else question.config
+    round_ = _next_round(session, question, config, _usual_count(session, question))
     round_.job.not_before = min(now() + _BURST_PAUSE, round_.job.created_at + _MAX_BURST)
     return round_
+
+
+def _usual_count(session: Session, question: Question) -> int:
+    """One more round, or all T if none has succeeded or is under way."""
+    begun = select(Job.key).where(
+        Job.question_key == question.key,
+        Job.kind == Kind.ROUND,
+        Job.status.in_([*PENDING, Status.SUCCEEDED]),
+    )
+    return 1 if session.scalar(begun.limit(1)) else max(1, question.config["rounds"])
 
 
 def continue_series(session: Session, question: Question, finished: Round) -> None:
@@ -91,9 +97,6 @@ def _planned(session: Session, question: Question) -> Round | None:
 
 def _next_round(session: Session, question: Question, config: dict[str, Any], count: int) -> Round:
     """The waiting round, made if there is none, as the first of at least `count`."""
-    if running := _with_status(session, question, Status.RUNNING):
-        # The waiting round takes over the rest of the series, so that cancelling it ends that.
-        count, running.following = max(count, running.following), 0
     if waiting := _with_status(session, question, Status.QUEUED):
         waiting.following = max(waiting.following, count - 1)
         return waiting
@@ -107,12 +110,6 @@ def _next_round(session: Session, question: Question, config: dict[str, Any], co
     return round_
 
 
-def latest(session: Session, question: Question) -> Round | None:
-    """The last round that succeeded."""
-    query = select(Round).join(Job).filter_by(question_key=question.key, status=Status.SUCCEEDED)
-    return session.scalar(query.order_by(Round.key.desc()).limit(1))
-
-
 def get(session: Session, round_id: str) -> Round:
     if round_ := session.scalar(select(Round).filter_by(id=round_id)):
         return round_
@@ -122,11 +119,16 @@ def get(session: Session, round_id: str) -> Round:
 
 
 def cancel(session: Session, round_: Round) -> Round:
+    if round_.job.status == Status.QUEUED:
+        # It stands for the next round of any series that is running, so that series ends too.
+        question = session.get_one(Question, round_.job.question_key)
+        if running := _with_status(session, question, Status.RUNNING):
+            running.following = 0
     if round_.job.status in PENDING:
         jobs.finish(session, round_.job, Status.CANCELLED)
     elif round_.job.status != Status.CANCELLED:
         raise Conflict(
-            f"Round {round_.id} has already {round_.job.status}; it cannot be cancelled."
+            f"Round {round_.id} has already {round_.job.status}; cancel the graph's next round."
         )
     return round_
 

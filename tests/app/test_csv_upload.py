@@ -2,7 +2,7 @@ import csv
 import io
 
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from sitgraph.app.graphs.csv_table import read_csv
@@ -34,7 +34,7 @@ def stored(service, **options):
         NODES.replace("\n", "\r"),
         NODES.replace("id,text,label", " ID , Text ,LABEL"),
         "Posts, March\n\n" + NODES + "\n,,\n",
-        NODES + "id,text,label\n",
+        NODES + "ID,Text,Label\n",
         'sep=;\nid;text;label\n007;"Café, ""NA""\nnext";spam\nr/2;null;ham\n3;;\n',
         'label\tid\ttext\t\nspam \t007\t"Café, ""NA""\nnext"\t\nham\tr/2\tnull\t\n\t3\t\t',
     ],
@@ -67,6 +67,28 @@ def test_classes_and_config_are_form_fields(service):
 def test_the_classes_settle_what_na_means(service, classes, label):
     _, [item] = stored(service, nodes="id,text,label\na,x,NA\n", edges=None, classes=classes)
     assert item["label"] == label
+
+
+@pytest.mark.parametrize(
+    ("cell", "moment"),
+    [
+        ("2024-03-01 10:00", "2024-03-01T10:00:00Z"),
+        ("1709287200", "2024-03-01T10:00:00Z"),
+        ("NA", None),
+    ],
+)
+def test_times_are_read_as_utc(service, cell, moment):
+    _, [item] = stored(service, nodes=f"id,text,Created At\na,x,{cell}\n", edges=None)
+    assert item["created_at"] == moment
+
+
+def test_a_form_that_is_cut_short_is_refused(service):
+    whole = service.client.build_request("POST", "/graphs", **form())
+    cut = {
+        "content": whole.read()[:-45],
+        "headers": {"Content-Type": whole.headers["content-type"]},
+    }
+    assert "cut short" in service.refusal(400, "POST", "/graphs", **cut)
 
 
 def test_a_long_text_is_kept_whole(service):
@@ -110,6 +132,14 @@ def test_a_long_text_is_kept_whole(service):
             "line 4, column n",
         ),
         ({"nodes": 'id,text,n\na,x,"1,5"\n', "features": "n"}, 422, "'1,5' is not a plain number"),
+        ({"nodes": "id;text;n\na;x;15.000\n", "features": "n"}, 422, "decimals or thousands"),
+        (
+            {"nodes": 'id\ttext\na\t"Hi\nb\tyou"\n'},
+            400,
+            "line 2 is malformed: a quote there runs on",
+        ),
+        ({"nodes": "id,text,Labels\na,x,spam\n"}, 422, "a column 'labels' but none named label"),
+        ({"edges": "source,target,wieght\n3,007,1\n"}, 422, "none named weight"),
         ({"features": "label"}, 422, "other than id, text and label"),
         ({"config": "{rounds: 1}"}, 400, "The field `config` is not valid JSON"),
         ({"clases": "a"}, 422, "Unknown form field 'clases'"),
@@ -126,6 +156,7 @@ cells = st.text("ab1 ,;\t|\"'\né\u2028🙂").map(str.strip)
     st.lists(cells), st.sampled_from(",;\t|"), st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
 )
 def test_what_the_csv_module_writes_is_read_back(texts, delimiter, quoting):
+    assume(delimiter != "\t" or not any("\t" in text and "\n" in text for text in texts))
     rows, file = [{"id": str(n), "text": text} for n, text in enumerate(texts)], io.StringIO()
     writer = csv.DictWriter(file, ["id", "text"], delimiter=delimiter, quoting=quoting)
     writer.writeheader()

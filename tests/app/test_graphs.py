@@ -57,10 +57,10 @@ def test_unstorable_characters_are_replaced_and_numbers_become_ids(service):
 
 
 def test_classes_come_from_the_labels_in_their_commonest_spelling(service):
-    names = ["Spam", "spam ", "spam", "ham"]
+    names = ["Spam", "spam ", "spam", "ham", 1, "1.0"]
     nodes = [{"id": str(n), "text": "", "label": name} for n, name in enumerate(names)]
     created = service.call("POST", "/graphs", {"name": "g", "nodes": nodes})
-    assert (created["classes"], created["counts"]["labels"]) == (["ham", "spam"], 4)
+    assert (created["classes"], created["counts"]["labels"]) == (["1", "ham", "spam"], 6)
 
 
 @pytest.mark.parametrize(
@@ -89,7 +89,9 @@ def test_classes_come_from_the_labels_in_their_commonest_spelling(service):
         (node(features={"a": 10**400}), "too large"),
         (node(metadata=nested(40)), "nested more than 32"),
         (node(created_at="01/02/2024"), "nodes[0].created_at"),
-        ([], "The body"),
+        (node(created_at="20260301"), "must be like 2026-03-01T10:00:00Z"),
+        (upload(classes=["ham;spam"]), "only one class"),
+        ([], "The body: must be a JSON object"),
     ],
 )
 def test_a_bad_upload_names_its_cause(service, body, expected):

@@ -125,3 +125,35 @@ def test_a_body_that_is_not_json_names_its_cause(service):
     assert "Content-Type" in service.refusal(415, "POST", path, data={"labels": "[]"})
     as_json = {"content": '{"labels": ', "headers": {"Content-Type": "application/json"}}
     assert "at character 11" in service.refusal(400, "POST", path, **as_json)
+
+
+def test_a_class_can_be_added_to_a_trained_graph(service):
+    graph = service.create(rounds=1)
+    service.work()
+    path, body = f"/graphs/{graph}/labels", {"labels": [{"node": "n40", "label": "scam"}]}
+    assert "new_classes" in service.refusal(422, "POST", path, body)
+    service.call("POST", path, body | {"new_classes": ["scam"]})
+    assert service.get("/nodes/n50/prediction")["probabilities"]["scam"] == 0
+    service.work()
+    assert service.rounds(graph)[1]["status"] == "succeeded"
+    assert service.get("/nodes/n50/prediction")["probabilities"]["scam"] > 0
+
+
+def test_predictions_go_when_corrections_leave_one_class(service):
+    graph = service.create(labelled=2, rounds=1)
+    service.work()
+    service.label(graph, n1="benign")
+    service.work()
+    assert list(service.predictions(graph)) == ["n0", "n1"]
+    assert service.row_counts()["predictions"] == 0
+
+
+def test_a_steady_stream_of_labels_cannot_hold_a_round_back_for_ever(service, monkeypatch):
+    graph = service.create(rounds=1)
+    service.work()
+    service.label(graph, "n20")
+    later = now() + timedelta(seconds=5)
+    for module in ("app.rounds.service", "workers.leases"):
+        monkeypatch.setattr(f"sitgraph.{module}.now", lambda: later)
+    service.label(graph, "n21")
+    assert claim(service.database, Lane.TRAIN, 600)

@@ -117,5 +117,40 @@ def test_a_collapsed_round_is_served_only_if_asked_for(service, monkeypatch, pro
     service.work()
     [round_] = service.rounds(graph)
     assert (round_["status"], round_["promoted"]) == ("succeeded", promote == "always")
-    assert ("quick model is served" in (round_["reason"] or "")) == (promote == "gated")
+    assert ("agrees with only" in (round_["reason"] or "")) == (promote == "gated")
     assert {row["model"] for row in service.predictions(graph).values()} == {model}
+
+
+def test_a_rejected_round_leaves_nothing_to_the_next(service, monkeypatch):
+    graph = service.create(rounds=1, blend=False, policy="paper")
+    with monkeypatch.context() as patch:
+        patch.setattr(Sit, "predict", lambda _: Responses(torch.eye(3)[[0] * 90], torch.ones(90)))
+        service.work()
+    service.call("POST", f"/graphs/{graph}/rounds")
+    service.work()
+    rejected, next_one = service.rounds(graph)
+    assert (rejected["promoted"], rejected["pseudo_labels"]["benign"]) == (False, 81)
+    assert next_one["promoted"]
+    assert next_one["pseudo_labels"]["benign"] < 40
+
+
+@pytest.mark.parametrize(
+    ("cancelled", "statuses"), [(0, ["cancelled", "succeeded"]), (1, ["succeeded", "cancelled"])]
+)
+def test_a_series_that_labels_have_joined_ends_with_either_round(service, cancelled, statuses):
+    graph = service.create(rounds=3)
+    service.step()
+    running = service.claim()
+    service.label(graph, "n20")
+    service.call("POST", f"/rounds/{service.rounds(graph)[cancelled]['id']}/cancel")
+    service.runner.run(running)
+    service.work()
+    assert [round_["status"] for round_ in service.rounds(graph)] == statuses
+
+
+def test_the_state_says_when_a_cancelled_round_left_labels_unlearned(service):
+    graph = service.create(rounds=1)
+    service.work()
+    assert not service.get(f"/graphs/{graph}")["outdated"]
+    service.call("POST", f"/rounds/{service.label(graph, 'n20')['round']}/cancel")
+    assert service.get(f"/graphs/{graph}")["outdated"]

@@ -111,7 +111,11 @@ def test_a_graph_deleted_in_mid_round_stays_deleted(service, graph, before_the_f
     assert set(service.row_counts().values()) == {0}
 
 
-def test_a_late_quick_model_does_not_replace_a_round(service, graph):
+@pytest.mark.parametrize("rounds", [0, 1])
+def test_a_late_quick_model_does_not_replace_a_round_on_the_same_labels(service, rounds):
+    graph = service.create(rounds=rounds)
+    service.step()
+    service.call("POST", f"/graphs/{graph}/rounds")
     service.label(graph, "n20")
     late = service.claim(Lane.LIVE)
     service.step()
@@ -119,8 +123,19 @@ def test_a_late_quick_model_does_not_replace_a_round(service, graph):
     assert service.get("/nodes/n50/prediction")["model"] == "sit+quick"
 
 
+def test_a_round_does_not_replace_predictions_from_newer_labels(service, before_the_flip):
+    graph = service.create(labelled=2, rounds=1)
+    before_the_flip(lambda: (service.label(graph, "n2"), service.step(Lane.LIVE)))
+    service.step()
+    service.step()
+    assert "newer labels" in service.rounds(graph)[0]["reason"]
+    assert service.get("/nodes/n50/prediction")["probabilities"]["hate symbol"] > 0
+    service.work()
+    assert service.rounds(graph)[1]["promoted"]
+
+
 def test_without_rounds_labels_sent_during_one_still_count(service, before_the_flip):
-    graph = service.create(labelled=2, rounds=0)
+    graph = service.create(labelled=2, rounds=0, promote="always")
     service.call("POST", f"/graphs/{graph}/rounds")
     before_the_flip(lambda: (service.label(graph, "n2"), service.step(Lane.LIVE)))
     service.work()
@@ -171,6 +186,7 @@ def test_a_model_that_cannot_be_loaded_says_what_to_do(start_service, tmp_path, 
     broken.work()
     state = broken.get(f"/graphs/{graph}")
     assert (state["busy"], state["counts"]["predictions"]) == (False, served)
+    assert "no such folder" in state["error"]
     assert f"Set SITGRAPH_{setting.upper()}" in state["error"]
     assert [round_["error"] for round_ in broken.rounds(graph)] == [state["error"]]
 
@@ -178,4 +194,5 @@ def test_a_model_that_cannot_be_loaded_says_what_to_do(start_service, tmp_path, 
     mended.call("POST", f"/graphs/{graph}/rounds")
     mended.work()
     assert mended.get(f"/graphs/{graph}")["error"] is None
+    assert [r["status"] for r in mended.rounds(graph)] == ["failed", *["succeeded"] * 3]
     assert mended.get("/nodes/n50/prediction")["model"] == "sit+quick"
