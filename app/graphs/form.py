@@ -101,9 +101,16 @@ def _refuse_near_miss(table: CsvTable, column: str) -> None:
         )
 
 
+def _refuse_totals(table: CsvTable) -> None:
+    for row in table.rows[-1:]:
+        if row["id"].casefold() in ("total", "totals", "grand total") and not row["text"]:
+            raise Invalid(f"{table.where(-1)} looks like a row of totals, not a node. Remove it.")
+
+
 def _nodes(table: CsvTable, classes: Sequence[Any], features: list[str]) -> list[dict[str, Any]]:
     """Other columns are metadata. Only those named become features, as many give the label away."""
     _refuse_near_miss(table, "label")
+    _refuse_totals(table)
     feature_columns = {column: _feature_column(table, column) for column in features}
     others = [column for column in table.columns if column not in (*_NODE_COLUMNS, *features)]
     declared = {folded(str(name)) for name in classes}

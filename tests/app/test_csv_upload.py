@@ -140,6 +140,7 @@ def test_a_long_text_is_kept_whole(service):
         ),
         ({"nodes": "id,text,Labels\na,x,spam\n"}, 422, "a column 'labels' but none named label"),
         ({"edges": "source,target,wieght\n3,007,1\n"}, 422, "none named weight"),
+        ({"nodes": NODES + "Total,,\n"}, 422, "line 6 looks like a row of totals"),
         ({"features": "label"}, 422, "other than id, text and label"),
         ({"config": "{rounds: 1}"}, 400, "The field `config` is not valid JSON"),
         ({"clases": "a"}, 422, "Unknown form field 'clases'"),
