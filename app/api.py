@@ -10,14 +10,18 @@ from pydantic.json_schema import models_json_schema
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
 from sitgraph.app import problems
+from sitgraph.app.audits.endpoints import router as audits
 from sitgraph.app.auth.gate import Gate
 from sitgraph.app.auth.token import admin_token
 from sitgraph.app.database import Database
+from sitgraph.app.explanations.endpoints import router as explanations
 from sitgraph.app.graphs.endpoints import router as graphs
 from sitgraph.app.graphs.schemas import GraphCreate
 from sitgraph.app.jobs.supervisor import embedded_worker
 from sitgraph.app.labels.endpoints import router as labels
 from sitgraph.app.predictions.endpoints import router as predictions
+from sitgraph.app.promotion.endpoints import router as promotion
+from sitgraph.app.review.endpoints import router as review
 from sitgraph.app.rounds.endpoints import router as rounds
 from sitgraph.app.settings import Settings
 
@@ -68,7 +72,7 @@ def create_api(settings: Settings, *, with_worker: bool = True) -> FastAPI:
     api.add_middleware(RequestBodyLimitMiddleware, max_body_size=settings.max_body_bytes)
     api.add_middleware(Gate, token=admin_token(settings), max_body_bytes=settings.max_body_bytes)
     problems.handle_errors(api, settings.max_body_bytes)
-    for router in (predictions, graphs, labels, rounds):
+    for router in (predictions, explanations, graphs, labels, review, rounds, promotion, audits):
         api.include_router(router, responses={"4XX": _REFUSAL})
 
     @api.get("/healthz", tags=["health"])

@@ -4,17 +4,33 @@ Within its graph a node is known by its `number`, which is also its row in the c
 class is known by its position in its question's `classes`.
 """
 
+import hashlib
 import secrets
 from datetime import UTC, datetime
 from enum import StrEnum
 from typing import Annotated, Any
 
-from sqlalchemy import JSON, DateTime, Dialect, ForeignKey, Index, MetaData, TypeDecorator, text
+import numpy as np
+from sqlalchemy import (
+    JSON,
+    DateTime,
+    Dialect,
+    ForeignKey,
+    Index,
+    MetaData,
+    TypeDecorator,
+    false,
+    text,
+)
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
 
 def now() -> datetime:
     return datetime.now(UTC)
+
+
+def text_hash(text: str) -> bytes:
+    return hashlib.sha256(text.encode()).digest()
 
 
 class UtcDateTime(TypeDecorator[datetime]):
@@ -40,6 +56,7 @@ class Table(DeclarativeBase):
         datetime: UtcDateTime,
         dict[str, Any]: JSON(none_as_null=True),
         list[str]: JSON,
+        list[Any]: JSON,
     }
 
 
@@ -114,7 +131,11 @@ class Encoding(Table):
 
 
 class Question(Table):
-    """What is asked of a graph's nodes. It owns the classes, labels, rounds and predictions."""
+    """What is asked of a graph's nodes. It owns the classes, labels, rounds and predictions.
+
+    `label_version` rises with anything that a model learns from. `candidate_key` is the set of
+    predictions that would be served if no operator had a say.
+    """
 
     __tablename__ = "questions"
     __table_args__ = _FRESH_KEYS
@@ -122,12 +143,30 @@ class Question(Table):
     key: Mapped[Key]
     graph_key: Mapped[int] = _owner("graphs")
     classes: Mapped[list[str]]
+    descriptions: Mapped[dict[str, Any]] = mapped_column(server_default="{}")
     config: Mapped[dict[str, Any]]
     label_version: Mapped[int] = mapped_column(default=0)
     served_key: Mapped[int | None]
+    candidate_key: Mapped[int | None]
+    pinned: Mapped[bool] = mapped_column(server_default=false())
     error: Mapped[str | None]
 
     graph: Mapped[Graph] = relationship(lazy="joined", innerjoin=True)
+
+
+class ClassVector(Table):
+    """The text vector of a class's name and description, in the form of `TextVector`."""
+
+    __tablename__ = "class_vectors"
+
+    question_key: Mapped[int] = _owner("questions", primary_key=True)
+    text_hash: Mapped[bytes] = mapped_column(primary_key=True)
+    vector: Mapped[bytes]
+
+
+class Purpose(StrEnum):
+    TRAINING = "training"
+    AUDIT = "audit"
 
 
 class LabelEvent(Table):
@@ -141,11 +180,12 @@ class LabelEvent(Table):
     class_number: Mapped[int]
     text_hash: Mapped[bytes]
     actor: Mapped[str]
+    purpose: Mapped[str] = mapped_column(server_default=Purpose.TRAINING.value)
     created_at: Mapped[CreatedAt]
 
 
 class Label(Table):
-    """The settled label of a node: that of its latest event."""
+    """The settled label of a node: that of its latest event. Only `training` is learned from."""
 
     __tablename__ = "labels"
     __table_args__ = _CLUSTERED
@@ -153,9 +193,57 @@ class Label(Table):
     question_key: Mapped[int] = _owner("questions", primary_key=True)
     node: Mapped[Key]
     class_number: Mapped[int]
+    purpose: Mapped[str] = mapped_column(server_default=Purpose.TRAINING.value)
+
+
+class Review(Table):
+    """What experts should look at, as of `label_version`.
+
+    `queues` holds lists of [node, reason], under `useful`, `random` and each class's number.
+    """
+
+    __tablename__ = "reviews"
+
+    question_key: Mapped[int] = _owner("questions", primary_key=True)
+    label_version: Mapped[int]
+    queues: Mapped[dict[str, Any]] = mapped_column(deferred=True)
+    suspects: Mapped[list[Any]] = mapped_column(deferred=True)
+
+
+class Audit(Table):
+    """A random sample of the nodes that were unlabelled when the set `set_key` was served.
+
+    `probabilities` is little-endian float64, each node's chance in one draw. `draws` is
+    little-endian int32, the nodes in the order that they were drawn, with repeats.
+    """
+
+    __tablename__ = "audits"
+
+    key: Mapped[int] = _owner("questions", primary_key=True)
+    id: Mapped[PublicId]
+    set_key: Mapped[int]
+    focus: Mapped[int | None]
+    first_node_at: Mapped[datetime | None]
+    last_node_at: Mapped[datetime | None]
+    created_at: Mapped[CreatedAt]
+    closed_at: Mapped[datetime | None]
+    probabilities: Mapped[bytes] = mapped_column(deferred=True)
+    draws: Mapped[bytes] = mapped_column(deferred=True)
+
+
+class AuditItem(Table):
+    """A node of the sample. `position` orders them by their first draw."""
+
+    __tablename__ = "audit_items"
+    __table_args__ = _CLUSTERED
+
+    question_key: Mapped[int] = _owner("audits", primary_key=True)
+    node: Mapped[Key]
+    position: Mapped[int]
 
 
 class Kind(StrEnum):
+    QUEUE = "queue"
     QUICK = "quick"
     ROUND = "round"
 
@@ -209,7 +297,10 @@ class Job(Table):
 
 
 class Round(Table):
-    """A job of kind `round`. The columns from `label_count` on are set when it is published."""
+    """A job of kind `round`. The columns from `label_count` on are set when it is published.
+
+    `weights` is safetensors, and also holds the round's answers.
+    """
 
     __tablename__ = "rounds"
 
@@ -219,6 +310,8 @@ class Round(Table):
     config: Mapped[dict[str, Any]]
     following: Mapped[int]
     label_count: Mapped[int | None]
+    label_version: Mapped[int | None]
+    settled: Mapped[bool | None]
     pseudo_label_counts: Mapped[dict[str, Any] | None]
     text_encoder: Mapped[str | None]
     language_model: Mapped[str | None]
@@ -240,7 +333,7 @@ class PseudoLabel(Table):
 
 
 class PredictionSet(Table):
-    """One attempt's predictions, unseen until its question's `served_key` points here."""
+    """One attempt's predictions. Only a set that is `kept` is whole, and may be read or served."""
 
     __tablename__ = "prediction_sets"
     __table_args__ = _FRESH_KEYS
@@ -252,10 +345,15 @@ class PredictionSet(Table):
     round_id: Mapped[str | None]
     size: Mapped[int]
     pseudo_label_count: Mapped[int]
+    kept: Mapped[bool] = mapped_column(server_default=false())
+    weights: Mapped[dict[str, Any] | None]
 
 
 class Prediction(Table):
-    """`probabilities` is little-endian float32, one for each class."""
+    """`probabilities` is little-endian float32, one for each class.
+
+    `drivers` is a `DRIVERS` record. It and the text's own answer are null in sets from schema 0001.
+    """
 
     __tablename__ = "predictions"
     __table_args__ = _CLUSTERED
@@ -268,3 +366,17 @@ class Prediction(Table):
     is_pseudo_label: Mapped[bool]
     model: Mapped[str]
     probabilities: Mapped[bytes]
+    text_class_number: Mapped[int | None]
+    text_confidence: Mapped[float | None]
+    drivers: Mapped[bytes | None]
+
+
+DRIVERS = np.dtype(
+    [
+        ("labels", "<i4", 3),
+        ("label_shares", "<f2", 3),
+        ("neighbours", "<i4", 3),
+        ("neighbour_shares", "<f2", 3),
+        ("graph_share", "<f2"),
+    ]
+)

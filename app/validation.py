@@ -75,6 +75,9 @@ NodeId = Annotated[str, BeforeValidator(_identifier)]
 Name = Annotated[
     str, Field(max_length=200), BeforeValidator(_identifier), AfterValidator(str.strip)
 ]
+Description = Annotated[
+    str, Field(max_length=2000), BeforeValidator(storable), AfterValidator(str.strip)
+]
 Moment = Annotated[datetime, BeforeValidator(_unambiguous_moment), AfterValidator(_in_utc)]
 
 

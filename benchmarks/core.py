@@ -5,10 +5,12 @@ import time
 import torch
 
 from benchmarks.measure import parse_arguments, print_table, stock_encoding_seconds
+from sitgraph_core.class_names import name_heads
 from sitgraph_core.config import Config
 from sitgraph_core.graph import Graph, Labels
 from sitgraph_core.models import Models
 from sitgraph_core.progress import Progress
+from sitgraph_core.quick import QuickModel
 from sitgraph_core.rounds import Checkpoint, run_round
 from sitgraph_core.transforms import Transforms
 from sitgraph_core.views import build_views
@@ -38,12 +40,16 @@ def main() -> None:
 
     vectors = models.text_encoder.encode(texts)
     lap("Text vectors")
-    views = build_views(Graph(texts, vectors, edges.long()), Transforms())
+    transforms = Transforms()
+    views = build_views(Graph(texts, vectors, edges.long()), transforms)
     lap("Views")
+    heads = name_heads(views, classes, models.text_encoder.encode(classes), transforms)
+    quick = QuickModel(views, labels, heads)
+    lap("Quick model")
     checkpoint = Checkpoint.initial()
     for number in range(1, Config().rounds + 1):
         checkpoint = run_round(
-            texts, views, labels, Config(), reader, checkpoint, Progress(), number
+            texts, quick, Config(), reader, checkpoint, Progress(), number
         ).checkpoint
         lap(f"Round {number}")
 

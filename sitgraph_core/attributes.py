@@ -21,16 +21,21 @@ _MAX_WORD_TOKENS = 400
 _MAX_DEVIATIONS = 4
 
 
-def word_vectors(texts: Sequence[str], transforms: Transforms) -> Tensor:
-    """TF-IDF, reduced by SVD: [num_nodes, at most _RANK]. Words are hashed, so none is stored."""
+def tf_idf(texts: Sequence[str], transforms: Transforms) -> csr_array:
+    """Unit rows, one column for each common word. Words are hashed, so none is stored."""
     hasher = HashingVectorizer(alternate_sign=False, norm=None, dtype=np.float32)
     counts = hasher.transform(opening(text, _MAX_WORD_TOKENS) for text in texts)
     counts = _shared_columns(counts, "words", transforms)
     if not counts.shape[1]:
-        return torch.zeros(len(texts), 0)
+        return csr_array(counts)
     counts.data = 1 + np.log(counts.data)
     idf = transforms.fitted("words.idf", lambda: 1 + np.log(len(texts) / _column_sizes(counts)))
-    return _reduced(normalize(counts @ diags_array(idf.numpy())), "words", transforms)
+    return csr_array(normalize(counts @ diags_array(idf.numpy())), dtype=np.float32)
+
+
+def word_vectors(words: csr_array, transforms: Transforms) -> Tensor:
+    """`tf_idf` reduced by SVD: [num_nodes, at most _RANK]."""
+    return _reduced(words, "words", transforms)
 
 
 def feature_vectors(features: Sequence[Features], transforms: Transforms) -> Tensor:

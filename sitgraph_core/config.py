@@ -24,13 +24,15 @@ class Config(BaseModel):
         "guarded", description="How pseudo-labels are chosen; `paper` is Algorithm 1 as written."
     )
     blend: bool = Field(
-        True, description="Average with the quick model; false serves the backbone's own answers."
+        True, description="Mix in the quick model; false serves the backbone's own answers."
     )
-    promote: Literal["gated", "always"] = Field(
-        "gated", description="`gated` serves a round only if the quick model bears it out."
+    promote: Literal["gated", "always", "manual"] = Field(
+        "gated",
+        description="`gated` serves a round only if the quick model bears it out. With `manual`, "
+        "nothing is served until it is promoted.",
     )
     directed: bool = Field(False, description="Tell incoming edges from outgoing ones.")
-    seed: int = Field(0, ge=0, lt=2**63, description="Seeds a round's random choices.")
+    seed: int = Field(0, ge=0, lt=2**63, description="Seeds the rounds' and the queue's choices.")
 
 
 class ModelSettings(BaseModel):

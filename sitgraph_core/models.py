@@ -8,13 +8,14 @@ from sitgraph_core.language.choice import choose_reader
 from sitgraph_core.language.instruction import write_instruction
 from sitgraph_core.language.model import LanguageModel
 from sitgraph_core.language.reader import Reader
+from sitgraph_core.latest import Latest
 from sitgraph_core.text_encoder import TextEncoder
 
 
 class Models:
     def __init__(self, settings: ModelSettings) -> None:
         self._settings = settings
-        self._reader: tuple[object, Reader] | None = None
+        self._readers = Latest[Reader]()
 
     @cached_property
     def text_encoder(self) -> TextEncoder:
@@ -26,11 +27,9 @@ class Models:
 
     def reader(self, classes: Sequence[str], num_nodes: int) -> Reader:
         """The fastest reader for such a graph. Only the latest is kept, to respect the budget."""
-        key = (tuple(classes), num_nodes)
-        if self._reader is None or self._reader[0] != key:
-            self._reader = None
-            self._reader = key, self._new_reader(classes, num_nodes)
-        return self._reader[1]
+        return self._readers.get(
+            (num_nodes, *classes), lambda: self._new_reader(classes, num_nodes)
+        )
 
     def _new_reader(self, classes: Sequence[str], num_nodes: int) -> Reader:
         model = self.language_model

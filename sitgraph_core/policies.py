@@ -9,20 +9,25 @@ from torch import Tensor
 from sitgraph_core.backbones.base import Examples, Responses
 from sitgraph_core.graph import Labels
 
-_KEPT_SHARE = 0.7
-_EXPERT_WEIGHT = 0.25
+_KEPT_SHARE = 0.8
 
 
 class Policy(Protocol):
+    def start(self, labels: Labels, previous: Labels, *, same_labels: bool) -> Labels:
+        """The pseudo-labels to begin a round with, given those that the last one left."""
+
     def examples(self, labels: Labels, pseudo_labels: Labels) -> Examples: ...
 
     def pseudo_labels(self, responses: Responses, labels: Labels, previous: Labels) -> Labels: ...
 
 
+def _everything(classes: Tensor) -> Labels:
+    return Labels(torch.arange(len(classes)), classes)
+
+
 def _confident(responses: Responses, threshold: float) -> Labels:
     """Equation 4."""
-    everything = Labels(torch.arange(len(responses)), responses.classes)
-    return everything[responses.confidence > threshold]
+    return _everything(responses.classes)[responses.confidence > threshold]
 
 
 @dataclass(frozen=True)
@@ -30,6 +35,10 @@ class Paper:
     """Lines 9 and 10 of Algorithm 1: a confident response joins D_L for good, as an equal."""
 
     threshold: float
+
+    def start(self, labels: Labels, previous: Labels, *, same_labels: bool) -> Labels:
+        # A correction can take a class's last label, and its pseudo-labels go with it.
+        return previous[torch.isin(previous.classes, labels.classes)].without(labels)
 
     def examples(self, labels: Labels, pseudo_labels: Labels) -> Examples:
         both = labels + pseudo_labels
@@ -50,25 +59,31 @@ class Guarded:
     threshold: float
     second_opinion: Tensor
 
+    def start(self, labels: Labels, previous: Labels, *, same_labels: bool) -> Labels:
+        if same_labels:
+            return previous
+        # New labels may contradict any of the old choices, or reveal a class that they lack.
+        answers = self.second_opinion.argmax(dim=1)
+        return _surest(_everything(answers).without(labels), self.second_opinion, answers)
+
     def examples(self, labels: Labels, pseudo_labels: Labels) -> Examples:
-        # Labels that arrived since these were chosen may have changed the second opinion.
         pseudo_labels = self._agreed(pseudo_labels)
-        weights = [
-            torch.full((len(labels),), _EXPERT_WEIGHT / len(labels)),
-            torch.full((len(pseudo_labels),), (1 - _EXPERT_WEIGHT) / max(1, len(pseudo_labels))),
-        ]
-        return Examples(labels + pseudo_labels, torch.cat(weights))
+        support = self.second_opinion[pseudo_labels.subjects, pseudo_labels.classes]
+        return Examples(labels + pseudo_labels, torch.cat([torch.ones(len(labels)), support**2]))
 
     def pseudo_labels(self, responses: Responses, labels: Labels, previous: Labels) -> Labels:
         candidates = self._agreed(_confident(responses, self.threshold).without(labels))
-        support = (responses.probabilities + self.second_opinion)[
-            candidates.subjects, candidates.classes
-        ]
-        answered = responses.classes[~responses.confidence.isnan()]
-        quotas = (_KEPT_SHARE * answered.bincount(minlength=1)).ceil().long().tolist()
-        ranked = candidates[support.argsort(descending=True, stable=True)]
-        kept = [(ranked.classes == k).nonzero()[:quota, 0] for k, quota in enumerate(quotas)]
-        return ranked[torch.cat(kept)]
+        answers = responses.classes[~responses.confidence.isnan()]
+        return _surest(candidates, responses.probabilities + self.second_opinion, answers)
 
     def _agreed(self, labels: Labels) -> Labels:
         return labels[self.second_opinion[labels.subjects].argmax(dim=1) == labels.classes]
+
+
+def _surest(candidates: Labels, support: Tensor, answers: Tensor) -> Labels:
+    """The best supported candidates of each class, up to a share of that class's `answers`."""
+    quotas = (_KEPT_SHARE * answers.bincount(minlength=1)).ceil().long().tolist()
+    order = support[candidates.subjects, candidates.classes].argsort(descending=True, stable=True)
+    ranked = candidates[order]
+    kept = [(ranked.classes == k).nonzero()[:quota, 0] for k, quota in enumerate(quotas)]
+    return ranked[torch.cat(kept)]

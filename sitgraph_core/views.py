@@ -1,23 +1,35 @@
 """The message-passing half of the graph encoder: several fixed views of each node.
 
 No single view suits every graph: smoothing over edges finds topics and coordinated accounts, and
-hides a hateful post in a civil thread. The labels decide how far to trust each (quick.py).
+hides a hateful post in a civil thread. The labels decide how far to trust each (trust.py).
 """
 
 import warnings
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 
 import torch
 import torch.nn.functional as F
+from scipy.sparse import csr_array
 from torch import Tensor
 from torch_geometric.nn import APPNP
 from torch_geometric.nn.conv.gcn_conv import gcn_norm
 from torch_geometric.utils import coalesce, to_torch_csr_tensor
 
-from sitgraph_core.attributes import feature_vectors, word_vectors
+from sitgraph_core.attributes import feature_vectors, tf_idf, word_vectors
 from sitgraph_core.graph import Graph
 from sitgraph_core.transforms import Transforms
 
+TEXT_VIEWS = ("text", "text_detail", "words")
+OWN_VIEWS = (*TEXT_VIEWS, "features")
+_PROPAGATED_VIEWS = (
+    "neighbour_text",
+    "neighbour_words",
+    "neighbour_features",
+    "community_text",
+    "community_words",
+    "structure",
+)
 _RANK = 64
 # Stretches the strongest principal axes, along which classes tend to part. 0 is plain PCA.
 _SHARPENING = 0.75
@@ -31,42 +43,69 @@ _far_pagerank = APPNP(K=20, alpha=0.03, normalize=False)
 
 @dataclass(frozen=True)
 class Views:
-    """x: [num_nodes, len(names) * rank], the views side by side, each about unit length."""
+    """x: [num_nodes, len(names) * rank], the views side by side, each about unit length.
+
+    The rest is what they were reduced from: the text vectors, the TF-IDF, and each adjacency by
+    the prefix of its views' names.
+    """
 
     names: list[str]
     x: Tensor
+    text_vectors: Tensor
+    words: csr_array
+    adjacencies: dict[str, Tensor]
 
     @property
     def rank(self) -> int:
         return self.x.shape[1] // len(self.names)
 
+    def columns(self, names: Collection[str]) -> Tensor:
+        """Which columns of `x` belong to the views with these names, as a mask."""
+        return torch.tensor([name in names for name in self.names]).repeat_interleave(self.rank)
+
+    def propagated(self, side: str) -> list[str]:
+        """The names of the views that come from the adjacency `side`."""
+        return [side + name for name in _PROPAGATED_VIEWS if side + name in self.names]
+
+    def text_only(self) -> "Views":
+        names = [name for name in self.names if name in TEXT_VIEWS]
+        return replace(self, names=names, x=self.x[:, : len(names) * self.rank], adjacencies={})
+
 
 def build_views(graph: Graph, transforms: Transforms) -> Views:
     """Compute the views of every node, adding to `transforms` whatever it lacks."""
     text = _centred(graph.text_vectors.float(), "text_vectors", transforms)
-    words = _centred(word_vectors(graph.texts, transforms), "word_vectors", transforms)
+    all_words = tf_idf(graph.texts, transforms)
+    words = _centred(word_vectors(all_words, transforms), "word_vectors", transforms)
     views: dict[str, Tensor] = {}
 
-    def add(name: str, x: Tensor, *, unit_rows: bool = True) -> None:
+    def add(
+        name: str, x: Tensor, sharpening: float = _SHARPENING, *, unit_rows: bool = True
+    ) -> None:
         if x.shape[1]:
-            views[name] = _principal(x, name, transforms, unit_rows=unit_rows)
+            views[name] = _principal(x, name, transforms, sharpening, unit_rows=unit_rows)
 
     add("text", text)
+    # Hate or a rumour can be a turn of phrase in any topic, which the strongest axes miss.
+    add("text_detail", text, sharpening=0)
     add("words", words)
     features = torch.zeros(graph.num_nodes, 0)
     if any(graph.features):
         features = feature_vectors(graph.features, transforms)
     # The length of a feature vector is information: with one number it is all there is.
     add("features", features, unit_rows=False)
-    for side, adjacency in _adjacencies(graph).items():
+    adjacencies = _adjacencies(graph)
+    for side, adjacency in adjacencies.items():
         add(f"{side}neighbour_text", _one_hop(text, adjacency))
         add(f"{side}community_text", _pagerank(text, adjacency))
         if words.shape[1]:
+            add(f"{side}neighbour_words", _one_hop(words, adjacency))
             add(f"{side}community_words", _pagerank(words, adjacency))
         if features.shape[1]:
             add(f"{side}neighbour_features", _one_hop(features, adjacency), unit_rows=False)
         add(f"{side}structure", _far_pagerank(_markers(adjacency), adjacency))
-    return Views(list(views), torch.cat(list(views.values()), dim=1))
+    x = torch.cat(list(views.values()), dim=1)
+    return Views(list(views), x, graph.text_vectors, all_words, adjacencies)
 
 
 def _adjacencies(graph: Graph) -> dict[str, Tensor]:
@@ -88,12 +127,18 @@ def _adjacencies(graph: Graph) -> dict[str, Tensor]:
         with warnings.catch_warnings(action="ignore"):  # torch calls its CSR tensors beta
             return to_torch_csr_tensor(edges.flip(0), values, size=graph.num_nodes)
 
-    if graph.directed:
-        return {
-            "incoming_": normalised(edge_index, weight),
-            "outgoing_": normalised(edge_index.flip(0), weight),
-        }
-    return {"": normalised(torch.cat([edge_index, edge_index.flip(0)], dim=1), weight.repeat(2))}
+    sides = {"incoming_": edge_index, "outgoing_": edge_index.flip(0)}
+    if not graph.directed:
+        sides, weight = {"": torch.cat(list(sides.values()), dim=1)}, weight.repeat(2)
+    weightings = {"": weight}
+    # Weights may be noise, so the labels get to choose between heeding and ignoring them.
+    if weight.min() < weight.max():
+        weightings["unweighted_"] = torch.ones_like(weight)
+    return {
+        weighting + side: normalised(edges, values)
+        for weighting, values in weightings.items()
+        for side, edges in sides.items()
+    }
 
 
 def _markers(adjacency: Tensor) -> Tensor:
@@ -111,7 +156,9 @@ def _centred(x: Tensor, name: str, transforms: Transforms) -> Tensor:
     return F.normalize(x - transforms.fitted(f"{name}.mean", lambda: x.mean(0)), eps=_NOISE)
 
 
-def _principal(x: Tensor, name: str, transforms: Transforms, *, unit_rows: bool) -> Tensor:
+def _principal(
+    x: Tensor, name: str, transforms: Transforms, sharpening: float, *, unit_rows: bool
+) -> Tensor:
     """Project onto the sharpened principal axes: [num_nodes, _RANK], of mean square length 1."""
     x = x - transforms.fitted(f"{name}.centre", lambda: x.mean(0))
 
@@ -120,7 +167,7 @@ def _principal(x: Tensor, name: str, transforms: Transforms, *, unit_rows: bool)
         variance, vectors = variance.flip(0)[:_RANK].clamp(min=0), vectors.flip(1)[:, :_RANK]
         if variance[0] < _NOISE**2:
             return torch.zeros(x.shape[1], _RANK)
-        stretch = (variance / variance[0]) ** (_SHARPENING / 2)
+        stretch = (variance / variance[0]) ** (sharpening / 2)
         scaled = vectors * stretch / (variance * stretch**2).sum().sqrt()
         return F.pad(scaled.float(), (0, _RANK - scaled.shape[1]))
 

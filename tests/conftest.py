@@ -47,3 +47,9 @@ def start_service(tmp_path, model_settings):
 @pytest.fixture
 def service(start_service):
     return start_service()
+
+
+@pytest.fixture
+def restless(monkeypatch):
+    """Rounds on the toy graph settle at once; with this, a series runs to its end."""
+    monkeypatch.setattr("sitgraph_core.rounds.is_settled", lambda *_: False)

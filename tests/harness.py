@@ -70,6 +70,10 @@ class Service:
             self.runner.run(lease)
         return lease
 
+    def work_live(self):
+        while self.step(Lane.LIVE):
+            pass
+
     def work(self):
         while self.step(Lane.LIVE) or self.step(Lane.TRAIN):
             pass

@@ -10,7 +10,8 @@ from sqlalchemy.orm import Session
 from torch import Tensor
 
 from sitgraph.app.database import chunks, insert_rows
-from sitgraph.app.tables import Edge, Encoding, Node, Question, TextVector
+from sitgraph.app.jobs import service as jobs
+from sitgraph.app.tables import ClassVector, Edge, Encoding, Node, Question, TextVector, text_hash
 from sitgraph.workers.leases import Lease, LeaseLost
 from sitgraph_core.graph import Graph
 from sitgraph_core.models import Models
@@ -28,6 +29,7 @@ _TEXTS_PER_COMMIT = 256
 class EncodedGraph:
     texts: list[str]
     views: Views
+    transforms: Transforms
     text_encoder: str
 
 
@@ -47,14 +49,44 @@ def encode_graph(
     progress.advance("fitting")
     with lease.database.read() as session:
         graph = _load_graph(session, question, identity)
+    already_fitted = len(transforms)
     views = build_views(graph, transforms)
-    if not encoding:
+    # A graph from an earlier release lacks the transforms of any view that came since.
+    if len(transforms) > already_fitted:
         with lease.write() as (session, _):
             stored = safetensors.torch.save(transforms)
-            session.add(
+            session.merge(
                 Encoding(graph_key=question.graph_key, text_encoder=identity, transforms=stored)
             )
-    return EncodedGraph(list(graph.texts), views, identity)
+            if not encoding:
+                jobs.request_queue(session, session.get_one(Question, question.key))
+    return EncodedGraph(list(graph.texts), views, transforms, identity)
+
+
+def class_vectors(lease: Lease, texts: list[str], graph: EncodedGraph, models: Models) -> Tensor:
+    """One row for each class's text. It is zeros if the graph's own encoder is no longer in use."""
+    hashes = [text_hash(text) for text in texts]
+    own = select(ClassVector.text_hash, ClassVector.vector).filter_by(
+        question_key=lease.job.question_key
+    )
+    with lease.database.read() as session:
+        vectors = dict(session.execute(own).all())
+    missing = {key: text for key, text in zip(hashes, texts, strict=True) if key not in vectors}
+    if missing and models.text_encoder.identity == graph.text_encoder:
+        encoded = models.text_encoder.encode(list(missing.values())).numpy().astype(_VECTOR_TYPE)
+        with lease.write() as (session, job):
+            for key, vector in zip(missing, encoded, strict=True):
+                vectors[key] = vector.tobytes()
+                session.merge(
+                    ClassVector(question_key=job.question_key, text_hash=key, vector=vectors[key])
+                )
+    zeros = np.zeros(graph.views.text_vectors.shape[1], _VECTOR_TYPE).tobytes()
+    return _unpacked([vectors.get(key, zeros) for key in hashes])
+
+
+def _unpacked(vectors: list[bytes]) -> Tensor:
+    flat = np.frombuffer(b"".join(vectors), _VECTOR_TYPE).astype(np.float32)
+    return torch.from_numpy(flat).view(len(vectors), -1)
 
 
 def _store_missing_vectors(
@@ -71,21 +103,21 @@ def _store_missing_vectors(
     lengths = dict(zip(texts, encoder.token_counts(list(texts.values())), strict=True))
     progress.expect(sum(lengths.values()))
     for hashes in chunks(sorted(texts, key=lengths.__getitem__), _TEXTS_PER_COMMIT):
-        vectors = encoder.encode([texts[text_hash] for text_hash in hashes]).numpy()
+        vectors = encoder.encode([texts[key] for key in hashes]).numpy()
         with lease.write() as (session, _):
             # Another worker may have met the same texts in another graph meanwhile.
             taken = set(session.scalars(known.where(TextVector.text_hash.in_(hashes))))
             rows = (
                 {
-                    "text_hash": text_hash,
+                    "text_hash": key,
                     "text_encoder": encoder.identity,
                     "vector": vector.tobytes(),
                 }
-                for text_hash, vector in zip(hashes, vectors.astype(_VECTOR_TYPE), strict=True)
-                if text_hash not in taken
+                for key, vector in zip(hashes, vectors.astype(_VECTOR_TYPE), strict=True)
+                if key not in taken
             )
             insert_rows(session, TextVector, rows)
-        progress.advance("encoding", sum(lengths[text_hash] for text_hash in hashes))
+        progress.advance("encoding", sum(lengths[key] for key in hashes))
 
 
 def _load_graph(session: Session, question: Question, text_encoder: str) -> Graph:
@@ -97,11 +129,10 @@ def _load_graph(session: Session, question: Question, text_encoder: str) -> Grap
     ).all()
     if not nodes:
         raise LeaseLost  # The graph has just been deleted.
-    vectors = np.frombuffer(b"".join(node.vector for node in nodes), _VECTOR_TYPE)
     edge_index, edge_weight = _load_edges(session, question.graph_key)
     return Graph(
         texts=[node.text for node in nodes],
-        text_vectors=torch.from_numpy(vectors.astype(np.float32)).view(len(nodes), -1),
+        text_vectors=_unpacked([node.vector for node in nodes]),
         edge_index=edge_index,
         edge_weight=edge_weight,
         features=[node.features or {} for node in nodes],

@@ -111,4 +111,4 @@ def _next_job(session: Session, lane: Lane) -> Job | None:
     )
     query = select(Job).where(Job.status.in_(PENDING), Job.lane == lane, ready | abandoned)
     # A new graph's first predictions go ahead of other graphs' rounds.
-    return session.scalar(query.order_by(Job.kind != Kind.QUICK, Job.key).limit(1))
+    return session.scalar(query.order_by(Job.kind == Kind.ROUND, Job.key).limit(1))

@@ -3,30 +3,38 @@
 import logging
 from contextlib import suppress
 
+import torch
+from torch import Tensor
+
 from sitgraph.app.jobs import service as jobs
 from sitgraph.app.rounds.service import TOO_FEW_CLASSES
-from sitgraph.app.tables import Question, Round, Status
+from sitgraph.app.tables import Kind, Question, Round, Status
 from sitgraph.workers import publishing
-from sitgraph.workers.encoding import EncodedGraph, encode_graph
+from sitgraph.workers.encoding import EncodedGraph, class_vectors, encode_graph
 from sitgraph.workers.leases import Lease, LeaseLost
+from sitgraph.workers.prediction_sets import delete_leftovers
+from sitgraph.workers.review import refresh_review
 from sitgraph.workers.snapshot import Snapshot, load_checkpoint, take_snapshot
+from sitgraph_core.class_names import class_texts, name_heads
 from sitgraph_core.config import Config, ModelSettings
 from sitgraph_core.errors import ModelError
+from sitgraph_core.latest import Latest
 from sitgraph_core.models import Models
 from sitgraph_core.progress import Progress
 from sitgraph_core.quick import QuickModel
 from sitgraph_core.rounds import run_round
-from sitgraph_core.serving import Predictions
 
 logger = logging.getLogger(__name__)
 
 
 class Runner:
-    """Keeps the models and the last graph in memory between jobs; both can be rebuilt."""
+    """Keeps the models and the last graph in memory between jobs; all of it can be rebuilt."""
 
     def __init__(self, settings: ModelSettings) -> None:
         self._models = Models(settings)
-        self._last_graph: dict[int, EncodedGraph] = {}
+        self._graphs = Latest[EncodedGraph]()
+        self._heads = Latest[Tensor]()
+        self._quick_models = Latest[QuickModel | None]()
 
     def run(self, lease: Lease) -> None:
         with suppress(LeaseLost), lease.heartbeat():
@@ -38,7 +46,7 @@ class Runner:
                 with lease.write() as (session, job):
                     logger.exception("Job %s failed", job.key)
                     jobs.finish(session, job, Status.FAILED, _explain(error))
-        publishing.delete_unserved(lease.database, lease.job.question_key)
+        delete_leftovers(lease.database, lease.job.question_key)
 
     def _work(self, lease: Lease) -> None:
         progress = Progress(lease.report)
@@ -49,48 +57,66 @@ class Runner:
         with lease.database.read() as session:
             snapshot = take_snapshot(session, question.key, lease.job.key)
 
-        if not snapshot.can_learn:
+        quick = self._quick_model(lease, snapshot, graph)
+        if lease.job.kind == Kind.QUEUE:
+            heads = self._name_heads(lease, snapshot.question, graph)
+            refresh_review(lease, snapshot, graph.views, heads, quick)
+        elif quick and snapshot.round:
+            self._run_round(lease, snapshot, snapshot.round, graph, quick)
+        elif quick:
+            progress.advance("publishing")
+            publishing.publish_quick(lease, snapshot, quick)
+        else:
             with lease.write() as (session, job):
                 if snapshot.round:
                     jobs.finish(session, job, Status.CANCELLED, TOO_FEW_CLASSES)
                 else:
                     jobs.finish(session, job, Status.SUCCEEDED)
-        elif snapshot.round:
-            self._run_round(lease, snapshot, snapshot.round, graph)
-        else:
-            quick = QuickModel(graph.views, snapshot.labels, len(snapshot.question.classes))
-            progress.advance("publishing")
-            publishing.publish_quick(lease, snapshot, Predictions.quick(quick.probabilities()))
 
     def _graph(self, lease: Lease, question: Question, progress: Progress) -> EncodedGraph:
-        if question.graph_key not in self._last_graph:
-            self._last_graph.clear()
-            self._last_graph[question.graph_key] = encode_graph(
-                lease, question, self._models, progress
-            )
-        return self._last_graph[question.graph_key]
+        return self._graphs.get(
+            question.graph_key, lambda: encode_graph(lease, question, self._models, progress)
+        )
+
+    def _name_heads(self, lease: Lease, question: Question, graph: EncodedGraph) -> Tensor:
+        texts = class_texts(question.classes, question.descriptions)
+
+        def fit() -> Tensor:
+            if not texts:
+                return torch.zeros(0)
+            vectors = class_vectors(lease, texts, graph, self._models)
+            return name_heads(graph.views, texts, vectors, graph.transforms)
+
+        return self._heads.get((question.key, *texts), fit)
+
+    def _quick_model(
+        self, lease: Lease, snapshot: Snapshot, graph: EncodedGraph
+    ) -> QuickModel | None:
+        question = snapshot.question
+        heads = self._name_heads(lease, question, graph)
+        return self._quick_models.get(
+            (question.key, question.label_version),
+            lambda: QuickModel(graph.views, snapshot.labels, heads) if snapshot.can_learn else None,
+        )
 
     def _run_round(
-        self, lease: Lease, snapshot: Snapshot, round_: Round, graph: EncodedGraph
+        self,
+        lease: Lease,
+        snapshot: Snapshot,
+        round_: Round,
+        graph: EncodedGraph,
+        quick: QuickModel,
     ) -> None:
         progress = Progress(lease.report)
         progress.advance("loading")
         reader = self._models.reader(snapshot.question.classes, len(graph.texts))
         with lease.database.read() as session:
             previous = load_checkpoint(session, snapshot.question, reader.model.identity)
-        outcome = run_round(
-            graph.texts,
-            graph.views,
-            snapshot.labels,
-            Config(**round_.config),
-            reader,
-            previous,
-            progress,
-            round_.number,
-        )
+        config = Config(**round_.config)
+        outcome = run_round(graph.texts, quick, config, reader, previous, progress, round_.number)
         progress.advance("publishing")
         publishing.publish_round(
-            lease, snapshot, outcome, graph.text_encoder, reader.model.identity
+            lease, snapshot, quick, outcome, graph.text_encoder, reader.model.identity
         )
 
 

@@ -14,7 +14,7 @@ from sitgraph.app.graphs.upload import Upload, check, load_json
 from sitgraph.app.labels.classes import folded
 from sitgraph.app.validation import Location, json_path, storable
 
-FIELDS = ("name", "classes", "config", "features", "nodes", "edges")
+FIELDS = ("name", "classes", "descriptions", "config", "features", "nodes", "edges")
 _NODE_COLUMNS = ("id", "text", "label", "created_at")
 
 
@@ -37,8 +37,9 @@ def read_form(form: FormData) -> Upload:
     }
     if name := _text(form, "name"):
         data["name"] = name
-    if config := _text(form, "config"):
-        data["config"] = load_json(config, "The field `config`")
+    for field in ("descriptions", "config"):
+        if text := _text(form, field):
+            data[field] = load_json(text, f"The field `{field}`")
 
     def locate(location: Location) -> str:
         table = {"nodes": nodes, "edges": edges}.get(str(location[0]))

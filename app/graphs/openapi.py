@@ -42,6 +42,7 @@ UPLOAD_BODY: dict[str, Any] = {
                     "nodes": _CSV | {"description": "id, text, and optionally label, created_at."},
                     "edges": _CSV | {"description": "source, target, and optionally weight."},
                     "classes": {"type": "string", "examples": ["benign,spam"]},
+                    "descriptions": {"type": "string", "examples": ['{"spam": "Adverts"}']},
                     "features": {
                         "type": "string",
                         "description": "Columns of `nodes` to learn from.",

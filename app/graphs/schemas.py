@@ -8,7 +8,7 @@ from sitgraph.app.jobs.schemas import JobProgress
 from sitgraph.app.labels.schemas import Training
 from sitgraph.app.pages import MAX_PAGE_SIZE, PageRequest
 from sitgraph.app.tables import Kind
-from sitgraph.app.validation import Input, Moment, Name, NodeId, Text, storable
+from sitgraph.app.validation import Description, Input, Moment, Name, NodeId, Text, storable
 from sitgraph_core.config import Config
 
 
@@ -48,6 +48,9 @@ class EdgeCreate(Input):
 class GraphCreate(Input):
     name: Name
     classes: list[Name] | None = Field(default=None, description="If absent, those of the labels.")
+    descriptions: dict[Name, Description] | None = Field(
+        default=None, description="What some or all of the classes mean."
+    )
     config: Config | None = None
     nodes: list[NodeCreate] = Field(min_length=1)
     edges: list[EdgeCreate] | None = None
@@ -57,6 +60,7 @@ class Counts(BaseModel):
     nodes: int = Field(examples=[363])
     edges: int = Field(examples=[801])
     labels: int = Field(examples=[20])
+    audit_labels: int = Field(description="Of those, the ones held out by an audit.", examples=[0])
     pseudo_labels: int = Field(description="Of the served round.", examples=[121])
     predictions: int = Field(examples=[363])
 
@@ -69,11 +73,18 @@ class GraphState(BaseModel):
     id: str = Field(examples=["41d0c2f6a9e37b18"])
     name: str = Field(examples=["forum"])
     classes: list[str] = Field(examples=[["benign", "spam"]])
+    descriptions: dict[str, str] = Field(examples=[{"spam": "Unsolicited adverts and scams"}])
     config: Config
     busy: bool = Field(description="Whether any accepted write still has work to publish.")
     jobs: list[PendingJob] = Field(description="That work, the running jobs first.")
     error: str | None = Field(description="Why the latest job failed.", examples=[None])
     served_round: str | None = Field(description="Null while the quick model is served.")
+    pinned: bool = Field(description="Whether an operator has fixed what is served.")
+    weights: dict[str, float] | None = Field(
+        description="How far the served model trusts each view, in shares of 1, and `class_names`, "
+        "from 0 to 1.",
+        examples=[{"text": 0.45, "words": 0.3, "community_text": 0.25, "class_names": 0.1}],
+    )
     outdated: bool = Field(
         description="Whether the served model has yet to learn from some labels."
     )

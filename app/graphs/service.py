@@ -19,18 +19,25 @@ from sitgraph.app.graphs.upload import Upload
 from sitgraph.app.jobs import service as jobs
 from sitgraph.app.labels import service as labels
 from sitgraph.app.pages import Page, PageRequest, page
-from sitgraph.app.tables import Edge, Graph, Label, Node, Question, TextVector
+from sitgraph.app.promotion import service as promotion
+from sitgraph.app.tables import Edge, Graph, Label, Node, Purpose, Question, TextVector
 from sitgraph_core.config import Config
 
 
 def create(session: Session, upload: Upload, actor: str) -> GraphCreated:
     graph = Graph(name=upload.name, node_count=len(upload.nodes), edge_count=len(upload.edges))
-    question = Question(graph=graph, classes=upload.classes, config=upload.config.model_dump())
+    question = Question(
+        graph=graph,
+        classes=upload.classes,
+        descriptions=upload.descriptions,
+        config=upload.config.model_dump(),
+    )
     session.add(question)
     session.flush()
     insert_rows(session, Node, (row | {"graph_key": graph.key} for row in upload.nodes))
     insert_rows(session, Edge, (row | {"graph_key": graph.key} for row in upload.edges))
-    training = labels.record(session, question, upload.class_by_node, actor)
+    labels.record(session, question, upload.class_by_node, actor)
+    training = labels.retrain(session, question)
     return GraphCreated(**dict(state(session, question)), **dict(training))
 
 
@@ -43,22 +50,27 @@ def question_of(session: Session, graph_id: str) -> Question:
 
 
 def state(session: Session, question: Question) -> GraphState:
-    graph, served = question.graph, jobs.served_set(session, question)
+    graph, served = question.graph, promotion.served_set(session, question)
     pending = jobs.pending(session, question)
+    label_count = select(func.count()).where(Label.question_key == question.key)
     return GraphState(
         id=graph.id,
         name=graph.name,
         classes=question.classes,
+        descriptions=question.descriptions,
         config=Config(**question.config),
         busy=bool(pending),
         jobs=[PendingJob.model_validate(job) for job in pending],
         error=question.error,
         served_round=served.round_id if served else None,
+        pinned=question.pinned,
+        weights=served.weights if served else None,
         outdated=served is not None and served.label_version < question.label_version,
         counts=Counts(
             nodes=graph.node_count,
             edges=graph.edge_count,
-            labels=session.scalar(select(func.count()).where(Label.question_key == question.key)),
+            labels=session.scalar(label_count),
+            audit_labels=session.scalar(label_count.where(Label.purpose == Purpose.AUDIT)),
             pseudo_labels=served.pseudo_label_count if served else 0,
             predictions=served.size if served else 0,
         ),
@@ -92,6 +104,11 @@ def list_nodes(session: Session, question: Question, request: NodesRequest) -> P
         )
 
     return page(session, query, Node.number, request, convert)
+
+
+def nodes_by_number(session: Session, question: Question, numbers: list[int]) -> dict[int, Node]:
+    query = select(Node).where(Node.graph_key == question.graph_key, Node.number.in_(numbers))
+    return {node.number: node for node in session.scalars(query)}
 
 
 def in_graph(question: Question, ids: list[str]) -> Any:

@@ -1,6 +1,5 @@
 """A graph as uploaded, checked as a whole before anything is stored."""
 
-import hashlib
 import json
 from dataclasses import dataclass
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 from sitgraph.app.errors import Invalid, Malformed, quoted
 from sitgraph.app.graphs.schemas import GraphCreate
 from sitgraph.app.labels.classes import Classes
+from sitgraph.app.tables import text_hash
 from sitgraph.app.validation import Locator, json_path, parse
 from sitgraph_core.config import Config
 
@@ -18,6 +18,7 @@ class Upload:
 
     name: str
     classes: list[str]
+    descriptions: dict[str, str]
     config: Config
     nodes: list[dict[str, Any]]
     edges: list[dict[str, Any]]
@@ -66,11 +67,12 @@ def check(data: Any, locate: Locator = json_path) -> Upload:
             "number": number,
             "id": node.id,
             "text": node.text,
-            "text_hash": hashlib.sha256(node.text.encode()).digest(),
+            "text_hash": text_hash(node.text),
             "features": node.features or None,
             "metadata": node.metadata or None,
             "created_at": node.created_at,
         }
         for number, node in enumerate(graph.nodes)
     ]
-    return Upload(graph.name, classes.names, graph.config or Config(), nodes, edges, class_by_node)
+    descriptions, config = classes.described(graph.descriptions or {}), graph.config or Config()
+    return Upload(graph.name, classes.names, descriptions, config, nodes, edges, class_by_node)

@@ -45,21 +45,31 @@ def finish(session: Session, job: Job, status: Status, error: str | None = None)
     session.flush()
 
 
-def served_set(session: Session, question: Question) -> PredictionSet | None:
-    return session.get(PredictionSet, question.served_key) if question.served_key else None
-
-
 def wants_quick_model(session: Session, question: Question) -> bool:
     """The quick model gives way to a round's predictions, unless labels start no rounds."""
-    served = served_set(session, question)
-    return served is None or served.round_id is None or question.config["rounds"] == 0
+    key = question.candidate_key
+    by_round = key is not None and session.get_one(PredictionSet, key).round_id is not None
+    return not by_round or question.config["rounds"] == 0
 
 
 def request_quick_model(session: Session, question: Question) -> None:
-    """Have the texts encoded if they are not, and the quick model refitted if it is served."""
-    if wants_quick_model(session, question) and not find(
-        session, question, Kind.QUICK, Status.QUEUED
-    ):
+    """Have the texts encoded if they are not, and the quick model refitted if it is wanted."""
+    if wants_quick_model(session, question):
         # Encoding takes minutes, and nothing in the live lane may.
-        encoded = session.get(Encoding, question.graph_key) is not None
-        enqueue(session, question, Kind.QUICK, Lane.LIVE if encoded else Lane.TRAIN)
+        lane = Lane.LIVE if _is_encoded(session, question) else Lane.TRAIN
+        _enqueue_once(session, question, Kind.QUICK, lane)
+
+
+def request_queue(session: Session, question: Question) -> None:
+    """Have the queue refreshed. The job that encodes a graph asks for its first."""
+    if _is_encoded(session, question):
+        _enqueue_once(session, question, Kind.QUEUE, Lane.LIVE)
+
+
+def _is_encoded(session: Session, question: Question) -> bool:
+    return session.get(Encoding, question.graph_key) is not None
+
+
+def _enqueue_once(session: Session, question: Question, kind: Kind, lane: Lane) -> None:
+    if not find(session, question, kind, Status.QUEUED):
+        enqueue(session, question, kind, lane)

@@ -4,7 +4,7 @@ import difflib
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from sitgraph.app.errors import Invalid, quoted
 
@@ -41,6 +41,16 @@ class Classes:
             if name not in self:
                 spellings.setdefault(folded(name), name)
         return Classes(self.names + sorted(spellings.values()))
+
+    def described(self, descriptions: Mapping[str, str]) -> dict[str, str]:
+        """The descriptions that are not empty, by each class's own spelling."""
+        named = {
+            self.names[self.number(name, "descriptions")]: text
+            for name, text in descriptions.items()
+        }
+        if len(named) < len(descriptions):
+            raise Invalid("descriptions: a class is described twice, in two spellings. Keep one.")
+        return {name: text for name, text in named.items() if text}
 
     def number(self, name: str, where: str, remedy: str = "") -> int:
         if name in self:

@@ -1,6 +1,6 @@
 from pydantic import BaseModel, Field
 
-from sitgraph.app.validation import Input, Name, NodeId
+from sitgraph.app.validation import Description, Input, Name, NodeId
 
 
 class LabelCreate(Input):
@@ -11,6 +11,13 @@ class LabelCreate(Input):
 class LabelsCreate(Input):
     labels: list[LabelCreate] = Field(min_length=1)
     new_classes: list[Name] = Field(default=[], description="Classes to add first.", examples=[[]])
+
+
+class DescriptionsUpdate(Input):
+    descriptions: dict[Name, Description] = Field(
+        description="By class. These replace all earlier ones.",
+        examples=[{"spam": "Unsolicited adverts and scams"}],
+    )
 
 
 class Training(BaseModel):

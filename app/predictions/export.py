@@ -18,7 +18,9 @@ def export(database: Database, graph_id: str, request: PredictionsRequest) -> It
     """The first piece comes once the request is known to be good, and may be empty."""
     with database.read() as session:
         question = question_of(session, graph_id)
-        batches = service.stream(session, service.matching(question, request), question.classes)
+        batches = service.stream(
+            session, service.matching(session, question, request), question.classes
+        )
         if request.format == "csv":
             yield _csv([[*_COLUMNS, *(f"p({name})" for name in question.classes)]])
             yield from (_csv(map(_cells, batch)) for batch in batches)

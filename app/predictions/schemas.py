@@ -33,3 +33,7 @@ class PredictionsRequest(NodesRequest):
     source: Source | None = None
     min_confidence: float | None = Field(default=None, ge=0, le=1)
     max_confidence: float | None = Field(default=None, ge=0, le=1)
+    text_agrees: bool | None = Field(
+        default=None, description="Whether the text alone gives the same label."
+    )
+    round: str | None = Field(default=None, description="A kept round, in place of what is served.")

@@ -12,6 +12,8 @@ from sitgraph.app.graphs.service import in_graph, question_of
 from sitgraph.app.labels.classes import Classes
 from sitgraph.app.pages import Page, page
 from sitgraph.app.predictions.schemas import NodePrediction, PredictionsRequest
+from sitgraph.app.promotion import service as promotion
+from sitgraph.app.rounds import service as rounds
 from sitgraph.app.tables import Graph, Label, Node, Prediction, PredictionSet, Question
 
 _STREAMED_ROWS = 2000
@@ -22,25 +24,30 @@ _is_expert = Label.class_number.is_not(None)
 _class_number = func.coalesce(Label.class_number, Prediction.class_number)
 _confidence = case((_is_expert, 1.0), else_=Prediction.confidence)
 _source = case((_is_expert, "expert"), (Prediction.is_pseudo_label, "pseudo"), else_="model")
-_PREDICTIONS = (
-    select(
-        Node.id,
-        _class_number.label("class_number"),
-        _source.label("source"),
-        Prediction.probabilities,
-        PredictionSet.round_id,
-        Prediction.model,
-        Prediction.sit_confidence,
+
+
+def predictions_of(set_key: Any) -> Select[*tuple[Any, ...]]:
+    """Rows for `prediction`. `set_key` is a number or a column."""
+    return (
+        select(
+            Node.id,
+            _class_number.label("class_number"),
+            _source.label("source"),
+            Prediction.probabilities,
+            PredictionSet.round_id,
+            Prediction.model,
+            Prediction.sit_confidence,
+        )
+        .join(Question, Question.graph_key == Node.graph_key)
+        .outerjoin(Label, (Label.question_key == Question.key) & (Label.node == Node.number))
+        .outerjoin(PredictionSet, PredictionSet.key == set_key)
+        .outerjoin(Prediction, (Prediction.set_key == set_key) & (Prediction.node == Node.number))
     )
-    .join(Question, Question.graph_key == Node.graph_key)
-    .outerjoin(Label, (Label.question_key == Question.key) & (Label.node == Node.number))
-    .outerjoin(PredictionSet, PredictionSet.key == Question.served_key)
-    .outerjoin(
-        Prediction, (Prediction.set_key == Question.served_key) & (Prediction.node == Node.number)
-    )
-)
+
+
 _BY_ID = (
-    _PREDICTIONS.add_columns(Question.classes, Graph.id.label("graph"), Graph.name)
+    predictions_of(Question.served_key)
+    .add_columns(Node.number, Question.classes, Graph.id.label("graph"), Graph.name)
     .join(Graph, Graph.key == Node.graph_key)
     .where(Node.id == bindparam("node"))
     .limit(_MAX_NAMED_GRAPHS)
@@ -48,7 +55,7 @@ _BY_ID = (
 _BY_ID_IN_GRAPH = _BY_ID.where(Graph.id == bindparam("graph"))
 
 
-def _prediction(row: Any, classes: list[str]) -> NodePrediction:
+def prediction(row: Any, classes: list[str]) -> NodePrediction:
     node, class_number, source, packed, round_id, model, sit_confidence = row[:7]
     if source == "expert":
         probabilities = [float(number == class_number) for number in range(len(classes))]
@@ -69,6 +76,12 @@ def _prediction(row: Any, classes: list[str]) -> NodePrediction:
 
 
 def get(session: Session, node_id: str, graph_id: str | None) -> NodePrediction:
+    row = find(session, node_id, graph_id)
+    return prediction(row, row.classes)
+
+
+def find(session: Session, node_id: str, graph_id: str | None) -> Any:
+    """A row for `prediction`, with the node's `number`, its `graph` and the `classes`."""
     query = _BY_ID if graph_id is None else _BY_ID_IN_GRAPH
     rows = session.connection().execute(query, {"node": node_id, "graph": graph_id}).all()
     if not rows:
@@ -83,13 +96,22 @@ def get(session: Session, node_id: str, graph_id: str | None) -> NodePrediction:
     if row.class_number is None:
         raise NotFound(
             f"Node {quoted(node_id)} has no prediction yet. It gets one when two classes have "
-            f"labels and the graph's first job is done: see GET /graphs/{row.graph}."
+            f"labels and the graph's first job is done, or with `promote: manual` once "
+            f"predictions are promoted: see GET /graphs/{row.graph}."
         )
-    return _prediction(row, row.classes)
+    return row
 
 
-def matching(question: Question, request: PredictionsRequest) -> Select[*tuple[Any, ...]]:
-    query = _PREDICTIONS.where(
+def matching(
+    session: Session, question: Question, request: PredictionsRequest
+) -> Select[*tuple[Any, ...]]:
+    set_key = question.served_key
+    if request.round is not None:
+        round_ = rounds.get(session, request.round)
+        if round_.job.question_key != question.key:
+            raise NotFound(f"Round {round_.id} belongs to another graph.")
+        set_key = promotion.require_set_of(session, round_).key
+    query = predictions_of(set_key).where(
         Question.key == question.key, in_graph(question, request.id), _class_number.is_not(None)
     )
     if request.label is not None:
@@ -102,16 +124,17 @@ def matching(question: Question, request: PredictionsRequest) -> Select[*tuple[A
         query = query.where(_confidence >= request.min_confidence)
     if request.max_confidence is not None:
         query = query.where(_confidence <= request.max_confidence)
+    if request.text_agrees is not None:
+        promotion.require_explained(session, set_key)
+        query = query.where((Prediction.text_class_number == _class_number) == request.text_agrees)
     return query
 
 
 def list_predictions(
     session: Session, question: Question, request: PredictionsRequest
 ) -> Page[NodePrediction]:
-    query = matching(question, request)
-    return page(
-        session, query, Node.number, request, lambda row: _prediction(row, question.classes)
-    )
+    query = matching(session, question, request)
+    return page(session, query, Node.number, request, lambda row: prediction(row, question.classes))
 
 
 def stream(
@@ -120,4 +143,4 @@ def stream(
     """All of `query` in batches. One statement reads them, so all come from one served set."""
     result = session.connection().execute(query.order_by(Node.number))
     for rows in result.partitions(_STREAMED_ROWS):
-        yield [_prediction(row, classes) for row in rows]
+        yield [prediction(row, classes) for row in rows]

@@ -35,8 +35,10 @@ class RoundState(JobProgress):
         description="How many it leaves to the next round, by class.",
         examples=[{"benign": 90, "spam": 31}],
     )
-    promoted: bool | None = Field(description="Whether its predictions were served.")
-    reason: str | None = Field(description="Why it was not promoted.", examples=[None])
+    settled: bool | None = Field(description="Whether it changed too little to go on.")
+    kept: bool = Field(description="Whether its predictions can still be read and promoted.")
+    promoted: bool | None = Field(description="Whether its predictions have been served.")
+    reason: str | None = Field(description="Why they were not served at once.", examples=[None])
     error: str | None = Field(description="Why it failed or was dropped.", examples=[None])
     text_encoder: str | None = Field(description="name@hash of the weights/tokens read.")
     language_model: str | None = Field(description="name@hash of the weights.")

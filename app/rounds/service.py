@@ -12,6 +12,7 @@ from sqlalchemy.orm import Session
 from sitgraph.app.errors import Conflict, Invalid, NotFound, quoted
 from sitgraph.app.jobs import service as jobs
 from sitgraph.app.pages import Page, PageRequest, page
+from sitgraph.app.promotion import service as promotion
 from sitgraph.app.rounds.schemas import PseudoLabelState, RoundsCreate, RoundState
 from sitgraph.app.tables import (
     PENDING,
@@ -21,6 +22,7 @@ from sitgraph.app.tables import (
     Lane,
     Node,
     PseudoLabel,
+    Purpose,
     Question,
     Round,
     Status,
@@ -36,8 +38,8 @@ _MAX_BURST = timedelta(seconds=5)
 
 
 def can_learn(session: Session, question: Question) -> bool:
-    classes = select(Label.class_number).filter_by(question_key=question.key).distinct().limit(2)
-    return len(session.scalars(classes).all()) == 2
+    own = select(Label.class_number).filter_by(question_key=question.key, purpose=Purpose.TRAINING)
+    return len(session.scalars(own.distinct().limit(2)).all()) == 2
 
 
 def request(session: Session, question: Question, body: RoundsCreate) -> Round:
@@ -54,7 +56,7 @@ def request(session: Session, question: Question, body: RoundsCreate) -> Round:
             f"Round {planned.id} has planned the next round with another config. "
             "Wait for it or cancel it."
         )
-    if question.served_key is None:
+    if question.candidate_key is None:
         jobs.request_quick_model(session, question)
     return _next_round(session, question, config, body.count or _usual_count(session, question))
 
@@ -147,6 +149,8 @@ def state(session: Session, round_: Round) -> RoundState:
         config=Config(**round_.config),
         labels=round_.label_count,
         pseudo_labels=round_.pseudo_label_counts,
+        settled=round_.settled,
+        kept=promotion.set_of(session, round_) is not None,
         promoted=round_.promoted,
         reason=round_.reason,
         error=job.error,

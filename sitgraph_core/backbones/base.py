@@ -8,6 +8,8 @@ from torch import Tensor
 
 from sitgraph_core.graph import Labels
 
+_EXPERT_SHARE = 0.25
+
 
 @dataclass(frozen=True)
 class Examples:
@@ -15,6 +17,14 @@ class Examples:
 
     labels: Labels
     weights: Tensor
+
+    def shared_with_experts(self, experts: Labels) -> Tensor:
+        """The weights, raised for the experts' labels until they have their share of the total."""
+        is_expert = torch.isin(self.labels.subjects, experts.subjects)
+        wanted = _EXPERT_SHARE / (1 - _EXPERT_SHARE) * self.weights[~is_expert].sum()
+        return self.weights.where(
+            ~is_expert, self.weights * (wanted / self.weights[is_expert].sum()).clamp(min=1)
+        )
 
 
 @dataclass(frozen=True)
@@ -46,7 +56,7 @@ class Backbone(Protocol):
     """A model over subjects numbered from 0. It is built knowing what they are: nodes or pairs."""
 
     def pretrain(self) -> None:
-        """Run the stages that need no labels. Loading saved weights takes the place of this."""
+        """Run the stages that need no labels. Resuming takes the place of this."""
 
     def fit(self, examples: Examples) -> None:
         """Fine-tune, starting from the present weights (section 3.2)."""
@@ -56,7 +66,8 @@ class Backbone(Protocol):
 
     def state_dict(self) -> dict[str, Tensor]: ...
 
-    def load_state_dict(self, weights: dict[str, Tensor]) -> None: ...
+    def resume(self, weights: dict[str, Tensor]) -> bool:
+        """Load a `state_dict` and return True, unless it was made for other shapes."""
 
     def round_cost(self, num_examples: int, *, pretrain: bool) -> float:
         """The work that one round will report to its `Progress`."""

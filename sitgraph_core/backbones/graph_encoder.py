@@ -15,18 +15,19 @@ class GraphEncoder(nn.Module):
         super().__init__()
         self.view_scale = nn.Buffer(torch.ones(in_channels))
         self.head_weight = nn.Buffer(torch.zeros(in_channels, num_classes))
-        self.head_bias = nn.Buffer(torch.zeros(num_classes))
         self.hidden = nn.Sequential(nn.Linear(in_channels, hidden_channels), nn.GELU())
         self.correction = nn.Linear(in_channels, num_classes, bias=False)
         nn.init.zeros_(self.correction.weight)
 
-    def set_head(self, view_scale: Tensor, weight: Tensor, bias: Tensor) -> None:
+    def set_head(self, view_scale: Tensor, weight: Tensor) -> None:
         self.view_scale.copy_(view_scale)
         self.head_weight.copy_(weight)
-        self.head_bias.copy_(bias)
 
-    def forward(self, x: Tensor) -> tuple[Tensor, Tensor]:
-        """x: [batch, in_channels]; returns H, [batch, hidden_channels], and the class logits."""
+    def forward(self, x: Tensor, offsets: Tensor) -> tuple[Tensor, Tensor]:
+        """x: [batch, in_channels]; offsets: [batch, num_classes], the rest of the head's logits.
+
+        Returns H, [batch, hidden_channels], and the class logits.
+        """
         weighted = x * self.view_scale
-        logits = x @ self.head_weight + self.head_bias + self.correction(weighted)
+        logits = x @ self.head_weight + offsets + self.correction(weighted)
         return self.hidden(weighted), logits

@@ -7,6 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from sitgraph_core import student
 from sitgraph_core.backbones.base import Examples, Responses
 from sitgraph_core.backbones.graph_encoder import GraphEncoder
 from sitgraph_core.backbones.projector import Projector
@@ -15,12 +16,13 @@ from sitgraph_core.language.model import Tokens
 from sitgraph_core.language.reader import Reader
 from sitgraph_core.progress import Progress
 from sitgraph_core.quick import QuickModel
+from sitgraph_core.sampling import fixed_sample
 from sitgraph_core.text import opening
 
 _HIDDEN_CHANNELS = 64
 _ALIGN_STEPS, _ALIGN_BATCH, _ALIGN_RATE = 40, 32, 0.15
 _MIXTURE_SPREAD = 3.0
-_TUNE_STEPS, _TUNE_BATCH = 20, 64
+_TUNE_STEPS, _TUNE_BATCH = 20, 32
 # Faster, the projector drives every c to 1 within a round and leaves ξ nothing to filter by.
 _CORRECTION_RATE, _CLASS_VECTOR_RATE, _DETAIL_RATE = 0.01, 0.002, 0.0001
 # Against a prefix token: a trained position goes through the model twice, and in small batches.
@@ -48,7 +50,6 @@ class Sit:
         self._all_texts, self._quick, self._reader = texts, quick, reader
         self._generator, self._progress, self._exhaustive = generator, progress, exhaustive
         self._device = reader.model.hardware.device
-        self._has_label = quick.has_label.to(self._device)
         order = _by_priority(len(texts), quick.labels, reader.pool_size)
         self._pool = order if exhaustive else order[: reader.pool_size]
         self._pool_texts = self._texts(self._pool)
@@ -61,7 +62,7 @@ class Sit:
             torch.default_generator.manual_seed(generator.initial_seed())
             self._encoder = GraphEncoder(len(quick.weight), len(answers), _HIDDEN_CHANNELS)
             self._projector = Projector(answers, _HIDDEN_CHANNELS)
-        self._encoder.set_head(quick.view_scale, quick.weight, quick.bias)
+        self._set_head(quick.weight, quick.bias)
         self._trained = nn.ModuleDict({"encoder": self._encoder, "projector": self._projector})
         self._trained.to(self._device)
         # Every class must come up often enough, however many there are.
@@ -74,7 +75,7 @@ class Sit:
 
         def step() -> None:
             rows = torch.randint(len(self._prepared), (_ALIGN_BATCH,), generator=self._generator)
-            noise = torch.randn(_ALIGN_BATCH, len(self._has_label), generator=self._generator)
+            noise = torch.randn(_ALIGN_BATCH, self._quick.num_classes, generator=self._generator)
             mixtures = (_MIXTURE_SPREAD * noise).softmax(dim=1).to(self._device)
             texts = [self._prepared[row] for row in rows.tolist()]
             self._backward(texts, lambda batch: projector(mixtures[batch]), mixtures)
@@ -87,17 +88,17 @@ class Sit:
     def fit(self, examples: Examples) -> None:
         self._reader.prepare(self._prepared, self._progress)
         encoder, projector, quick = self._encoder, self._projector, self._quick
-        weight, bias = quick.weight, quick.bias
-        if not self._exhaustive:
-            weight, bias, _ = quick.solve(examples.labels, examples.weights)
-        encoder.set_head(quick.view_scale, weight, bias)
+        weight, offsets = quick.weight, quick.bias
+        if not self._exhaustive and len(examples.labels) > len(quick.labels):
+            weight, offsets = student.learn(quick, examples)
+        self._set_head(weight, offsets)
         batches = iter(self._draw(examples))
 
         def step() -> None:
             # A few labels fill a batch with repeats, each of which needs reading only once.
             rows, repeats = next(batches).unique(return_counts=True)
             drawn = examples.labels[rows]
-            targets = F.one_hot(drawn.classes, len(self._has_label)) * repeats[:, None]
+            targets = F.one_hot(drawn.classes, self._quick.num_classes) * repeats[:, None]
             self._backward(
                 self._texts(drawn.subjects),
                 lambda batch: self._graph_tokens(drawn.subjects[batch]),
@@ -114,13 +115,13 @@ class Sit:
 
     @torch.no_grad()
     def predict(self) -> Responses:
-        _, logits = self._encoder(self._quick.views.x.to(self._device))
+        _, logits = self._encode(slice(None))
         confidence = torch.full((len(logits),), torch.nan, device=self._device)
         for batch in self._reader.batches(self._pool_texts):
             nodes = self._pool[batch]
             texts = [self._pool_texts[row] for row in batch]
             likelihoods = self._reader.log_likelihoods(texts, self._graph_tokens(nodes))
-            logits[nodes] = likelihoods.masked_fill(~self._has_label, -torch.inf)
+            logits[nodes] = likelihoods
             # Equations 2 and 3, for an answer of one token.
             confidence[nodes] = 1 + logits[nodes].amax(dim=1)
             self._progress.advance("scoring", self._scoring_cost(len(batch)))
@@ -129,8 +130,11 @@ class Sit:
     def state_dict(self) -> dict[str, Tensor]:
         return {name: value.cpu().clone() for name, value in self._trained.state_dict().items()}
 
-    def load_state_dict(self, weights: dict[str, Tensor]) -> None:
-        self._trained.load_state_dict(weights)
+    def resume(self, weights: dict[str, Tensor]) -> bool:
+        shapes = {name: value.shape for name, value in self._trained.state_dict().items()}
+        if fits := shapes == {name: value.shape for name, value in weights.items()}:
+            self._trained.load_state_dict(weights)
+        return fits
 
     def round_cost(self, num_examples: int, *, pretrain: bool) -> float:
         aligned = pretrain * self._align_steps * _ALIGN_BATCH
@@ -156,7 +160,8 @@ class Sit:
         if self._exhaustive:
             rows = torch.randperm(draws, generator=self._generator) % size
         else:
-            weights = examples.weights * torch.isin(examples.labels.subjects, self._pool)
+            weights = examples.shared_with_experts(self._quick.labels)
+            weights = weights * torch.isin(examples.labels.subjects, self._pool)
             rows = torch.multinomial(weights, draws, replacement=True, generator=self._generator)
         return rows.view(-1, _TUNE_BATCH)
 
@@ -165,8 +170,16 @@ class Sit:
         texts = [f" {opening(self._all_texts[node], limit)}" for node in nodes.tolist()]
         return self._reader.model.tokenize(texts, limit)
 
+    def _set_head(self, weight: Tensor, offsets: Tensor) -> None:
+        self._encoder.set_head(self._quick.view_scale, weight)
+        self._offsets = offsets.expand(len(self._all_texts), -1)
+
+    def _encode(self, nodes: Tensor | slice) -> tuple[Tensor, Tensor]:
+        x, offsets = self._quick.views.x[nodes], self._offsets[nodes]
+        return self._encoder(x.to(self._device), offsets.to(self._device))
+
     def _graph_tokens(self, nodes: Tensor) -> Tensor:
-        hidden, logits = self._encoder(self._quick.views.x[nodes].to(self._device))
+        hidden, logits = self._encode(nodes)
         return self._projector(logits.softmax(dim=1), hidden)
 
     def _backward(
@@ -185,7 +198,7 @@ def _by_priority(num_nodes: int, labels: Labels, pool_size: int) -> Tensor:
 
     It is the same order in every round, so that new labels displace few cached prefixes.
     """
-    order = torch.randperm(num_nodes, generator=torch.Generator().manual_seed(0))
+    order = fixed_sample(num_nodes, num_nodes)
     labelled = order[torch.isin(order, labels.subjects)][: math.ceil(pool_size / 2)]
     return torch.cat([labelled, order[~torch.isin(order, labelled)]])
 

@@ -20,7 +20,14 @@ def nested(depth):
 
 def test_state_goes_from_busy_to_published(service):
     created = service.call("POST", "/graphs", toy_upload(rounds=1))
-    counts = {"nodes": 90, "edges": 270, "labels": 9, "pseudo_labels": 0, "predictions": 0}
+    counts = {
+        "nodes": 90,
+        "edges": 270,
+        "labels": 9,
+        "audit_labels": 0,
+        "pseudo_labels": 0,
+        "predictions": 0,
+    }
     assert (created["busy"], created["classes"], created["counts"]) == (True, CLASSES, counts)
     assert [job["kind"] for job in created["jobs"]] == ["quick", "round"]
 

@@ -8,6 +8,7 @@ from sitgraph.workers.leases import claim
 from tests.toy import toy_upload
 
 
+@pytest.mark.usefixtures("restless")
 def test_a_label_shows_at_once_and_starts_one_round(service):
     graph = service.create(rounds=2)
     service.work()
@@ -61,10 +62,10 @@ def test_labels_name_the_classes_of_a_graph_that_has_none(service):
 def test_with_no_rounds_labels_refit_the_quick_model_in_the_live_lane(service):
     graph = service.create(labelled=2, rounds=0)
     service.work()
-    assert service.get("/nodes/n50/prediction")["probabilities"]["hate symbol"] == 0
+    before = service.get("/nodes/n50/prediction")["probabilities"]["hate symbol"]
     assert "config.rounds is 0" in service.label(graph, "n2")["reason"]
-    assert service.step(Lane.LIVE)
-    assert service.get("/nodes/n50/prediction")["probabilities"]["hate symbol"] > 0
+    assert [service.step(Lane.LIVE).job.kind for _ in range(2)] == ["queue", "quick"]
+    assert service.get("/nodes/n50/prediction")["probabilities"]["hate symbol"] > before
     assert service.rounds(graph) == []
 
 
@@ -89,6 +90,7 @@ def test_a_round_waits_for_a_pause_in_the_labels(service, monkeypatch):
     assert claim(service.database, Lane.TRAIN, 600)
 
 
+@pytest.mark.usefixtures("restless")
 def test_labels_during_a_round_wait_for_the_next(service):
     graph = service.create(rounds=3)
     service.step()
@@ -145,7 +147,7 @@ def test_predictions_go_when_corrections_leave_one_class(service):
     service.label(graph, n1="benign")
     service.work()
     assert list(service.predictions(graph)) == ["n0", "n1"]
-    assert service.row_counts()["predictions"] == 0
+    assert service.get(f"/graphs/{graph}")["counts"]["predictions"] == 0
 
 
 def test_a_steady_stream_of_labels_cannot_hold_a_round_back_for_ever(service, monkeypatch):

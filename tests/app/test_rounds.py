@@ -7,6 +7,8 @@ from sitgraph_core.backbones.base import Responses
 from sitgraph_core.backbones.sit import Sit
 from tests.toy import CLASSES
 
+pytestmark = pytest.mark.usefixtures("restless")
+
 
 @pytest.fixture
 def graph(service):

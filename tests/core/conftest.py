@@ -1,11 +1,13 @@
 import pytest
 import torch
 
+from sitgraph_core.class_names import name_heads
 from sitgraph_core.graph import Graph, Labels
 from sitgraph_core.models import Models
+from sitgraph_core.quick import QuickModel
 from sitgraph_core.transforms import Transforms
 from sitgraph_core.views import build_views
-from tests.toy import toy_graph
+from tests.toy import CLASSES, toy_graph
 
 
 @pytest.fixture(scope="session")
@@ -20,8 +22,23 @@ def graph(models):
 
 
 @pytest.fixture(scope="session")
-def views(graph):
-    return build_views(graph, Transforms())
+def transforms():
+    return Transforms()
+
+
+@pytest.fixture(scope="session")
+def views(graph, transforms):
+    return build_views(graph, transforms)
+
+
+@pytest.fixture(scope="session")
+def heads(views, models, transforms):
+    return name_heads(views, CLASSES, models.text_encoder.encode(CLASSES), transforms)
+
+
+@pytest.fixture(scope="session")
+def quick(views, labels, heads):
+    return QuickModel(views, labels, heads)
 
 
 @pytest.fixture(scope="session")

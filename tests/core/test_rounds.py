@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 import torch
 
@@ -6,20 +8,27 @@ from sitgraph_core.config import Config
 from sitgraph_core.graph import Labels
 from sitgraph_core.models import Models
 from sitgraph_core.progress import Progress
+from sitgraph_core.quick import QuickModel
 from sitgraph_core.rounds import Checkpoint, run_round
-from sitgraph_core.serving import Predictions, objection
+from sitgraph_core.serving import Predictions
 from tests.toy import CLASSES
 
 
 @pytest.fixture
-def run(graph, views, labels, models):
+def run(graph, views, heads, labels, models):
     def run_one(previous=None, *, labels=labels, models=models, reports=None, **config):
         progress = (
             Progress() if reports is None else Progress(lambda *report: reports.append(report))
         )
         reader, previous = models.reader(CLASSES, 90), previous or Checkpoint.initial()
         return run_round(
-            graph.texts, views, labels, Config(**config), reader, previous, progress, 1
+            graph.texts,
+            QuickModel(views, labels, heads),
+            Config(**config),
+            reader,
+            previous,
+            progress,
+            1,
         )
 
     return run_one
@@ -79,10 +88,9 @@ def test_past_the_budget_guarded_scores_a_pool_and_paper_still_scores_every_node
 
 
 @pytest.mark.parametrize("policy", ["guarded", "paper"])
-def test_a_class_without_labels_is_never_answered(run, labels, policy):
-    previous = Checkpoint(None, Labels.of({20: 2}), policy)
+def test_a_class_that_loses_its_labels_loses_its_pseudo_labels(run, labels, policy):
+    previous = Checkpoint(None, Labels.of({20: 2}), None, policy)
     outcome = run(previous, labels=labels[labels.classes < 2], policy=policy)
-    assert outcome.predictions.probabilities[:, 2].max() == 0
     assert 2 not in outcome.checkpoint.pseudo_labels.classes
 
 
@@ -108,14 +116,13 @@ def test_without_blend_the_answers_are_the_backbones_own_at_a_sober_confidence()
     assert abs(served.probabilities.amax(1).mean() - quick.amax(1).mean()) < 0.01
 
 
-def test_the_gate_allows_moving_doubtful_nodes_but_not_losing_a_rare_class():
-    spam = torch.cat([torch.linspace(0, 0.49, 980), torch.linspace(0.51, 1, 20)])
-
-    def odds(share):
-        return torch.stack([1 - share, share], dim=1)
-
-    assert objection(odds((spam + 0.1).clamp(max=1)), odds(spam)) is None
-    assert "only 50%" in objection(odds(spam / 3), odds(spam))
+def test_guarded_rounds_settle_and_the_papers_do_not(run):
+    first = run()
+    assert run(first.checkpoint).settled
+    changed = replace(first.checkpoint, answers=(first.checkpoint.answers + 1) % 3)
+    assert not run(changed).settled
+    written = run(policy="paper", threshold=1)
+    assert not run(written.checkpoint, policy="paper", threshold=1).settled
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")

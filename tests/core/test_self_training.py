@@ -59,10 +59,20 @@ def test_paper_weighs_pseudo_labels_like_labels():
 
 
 def test_guarded_takes_the_best_of_each_class_on_which_the_second_opinion_agrees():
-    answers = responses(0.999, 0.99, 0.98, 0.96, 0.97, 0.2, 0.25, 0.26, 0.27)
-    policy = Guarded(0.5, distribution(0.1, 0.9, 0.9, 0.9, 0.9, 0.3, 0.3, 0.3, 0.3))
-    chosen = policy.pseudo_labels(answers, NONE, previous=Labels.of({8: 1}))
-    assert as_dict(chosen) == {1: 0, 2: 0, 3: 0, 4: 0, 5: 1, 6: 1, 7: 1}
+    answers = responses(0.999, 0.99, 0.98, 0.96, 0.97, 0.2, 0.25, 0.26, 0.27, 0.28)
+    policy = Guarded(0.5, distribution(0.1, 0.9, 0.9, 0.9, 0.9, 0.3, 0.3, 0.3, 0.3, 0.3))
+    chosen = policy.pseudo_labels(answers, NONE, previous=Labels.of({9: 1}))
+    assert as_dict(chosen) == {1: 0, 2: 0, 3: 0, 4: 0, 5: 1, 6: 1, 7: 1, 8: 1}
+
+
+def test_guarded_starts_afresh_from_the_second_opinion_when_the_labels_have_changed():
+    policy, previous = Guarded(0.5, distribution(0.9, 0.8, 0.1, 0.2)), Labels.of({1: 1})
+    assert as_dict(policy.start(Labels.of({0: 0}), previous, same_labels=True)) == {1: 1}
+    assert as_dict(policy.start(Labels.of({0: 0}), previous, same_labels=False)) == {
+        1: 0,
+        2: 1,
+        3: 1,
+    }
 
 
 def test_guarded_drops_what_new_labels_have_put_in_doubt():

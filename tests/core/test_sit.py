@@ -7,7 +7,6 @@ from sitgraph_core.errors import ModelError
 from sitgraph_core.graph import Labels
 from sitgraph_core.language.prefix_cache import CachedReader
 from sitgraph_core.progress import Progress
-from sitgraph_core.quick import QuickModel
 from sitgraph_core.text import opening
 from tests.toy import CLASSES
 
@@ -15,11 +14,6 @@ from tests.toy import CLASSES
 @pytest.fixture
 def reader(models):
     return models.reader(CLASSES, 90)
-
-
-@pytest.fixture
-def quick(views, labels):
-    return QuickModel(views, labels, len(CLASSES))
 
 
 @pytest.fixture
@@ -38,7 +32,7 @@ def examples(labels):
 
 def test_alignment_teaches_the_language_model_to_follow_the_encoder(new_sit, quick):
     def divergence():
-        expected = quick.probabilities()
+        expected = quick.probabilities
         return (expected * (expected / sit.predict().probabilities).log()).sum(1).mean()
 
     sit = new_sit()
@@ -88,8 +82,14 @@ def test_closed_set_scoring_matches_constrained_generation(new_sit, reader, grap
 def test_saved_weights_give_the_same_responses(new_sit, examples):
     tuned, reloaded = new_sit(), new_sit()
     tuned.fit(examples)
-    reloaded.load_state_dict(tuned.state_dict())
+    assert reloaded.resume(tuned.state_dict())
     torch.testing.assert_close(reloaded.predict().probabilities, tuned.predict().probabilities)
+
+
+def test_weights_for_other_classes_or_views_are_not_resumed(new_sit):
+    weights = new_sit().state_dict()
+    assert not new_sit().resume(weights | {"encoder.view_scale": torch.ones(64)})
+    assert not new_sit().resume(weights | {"encoder.head_bias": torch.zeros(3)})
 
 
 def test_the_encoder_answers_outside_the_pool(new_sit, reader, truth, examples):
@@ -114,6 +114,6 @@ def test_exhaustive_tuning_sees_every_example_and_only_through_the_language_mode
 
 def test_numbers_that_are_not_finite_fail_instead_of_being_served(new_sit):
     sit = new_sit()
-    sit.load_state_dict(sit.state_dict() | {"projector.offset": torch.full((64,), torch.nan)})
+    sit.resume(sit.state_dict() | {"projector.offset": torch.full((64,), torch.nan)})
     with pytest.raises(ModelError, match="SITGRAPH_PRECISION"):
         sit.predict()

@@ -6,9 +6,9 @@ import torch
 
 from sitgraph_core import views as module
 from sitgraph_core.graph import Graph, Labels
-from sitgraph_core.quick import QuickModel
 from sitgraph_core.transforms import Transforms
 from sitgraph_core.views import build_views
+from tests.core.synthetic import fitted
 
 NO_EDGES = torch.zeros(2, 0, dtype=torch.long)
 
@@ -19,8 +19,8 @@ def blank(size, **fields):
 
 def accuracy(graph, truth, labelled=12):
     labels = Labels(torch.arange(labelled), truth[:labelled])
-    quick = QuickModel(build_views(graph, Transforms()), labels, int(truth.max()) + 1)
-    return (quick.probabilities().argmax(1) == truth)[labelled:].float().mean()
+    quick = fitted(build_views(graph, Transforms()), labels, int(truth.max()) + 1)
+    return (quick.probabilities.argmax(1) == truth)[labelled:].float().mean()
 
 
 def test_adjacency_is_that_of_equation_1_normalised():
@@ -92,5 +92,5 @@ def test_text_alone_can_decide(graph, truth):
 @pytest.mark.parametrize("size", [2, 3, 40])
 def test_a_graph_with_nothing_to_tell_nodes_apart_gives_even_odds(size):
     views = build_views(blank(size, features=[{"same": 5}] * size), Transforms())
-    probabilities = QuickModel(views, Labels.of({0: 0, 1: 1}), 2).probabilities()
+    probabilities = fitted(views, Labels.of({0: 0, 1: 1}), 2).probabilities
     torch.testing.assert_close(probabilities, torch.full((size, 2), 0.5), atol=0.01, rtol=0)

@@ -1,11 +1,11 @@
 import pytest
 
 from sitgraph.app.tables import Lane, Prediction
-from sitgraph.workers import publishing
+from sitgraph.workers import prediction_sets, publishing
 from sitgraph.workers.runner import Runner
 from sitgraph_core.backbones.sit import Sit
 from sitgraph_core.text_encoder import TextEncoder
-from tests.toy import save_language_model, toy_graph, toy_upload
+from tests.toy import CLASSES, save_language_model, toy_graph, toy_upload
 
 
 @pytest.fixture
@@ -36,7 +36,7 @@ def before_the_flip(after):
             if table is Prediction and lease.job.kind == "round" and actions:
                 actions.pop()()
 
-        after(publishing, "_write_rows", maybe)
+        after(prediction_sets, "_write_rows", maybe)
 
     return patch
 
@@ -55,7 +55,6 @@ def test_nothing_of_a_round_shows_before_all_of_it(service, graph, before_the_fl
     service.work()
     assert seen == [(quick, [])]
     assert {row["model"] for row in service.predictions(graph).values()} == {"sit+quick"}
-    assert service.row_counts()["predictions"] == 90
 
 
 def test_a_round_cancelled_while_publishing_changes_nothing(service, graph, before_the_flip):
@@ -66,6 +65,21 @@ def test_a_round_cancelled_while_publishing_changes_nothing(service, graph, befo
     service.work()
     assert service.predictions(graph) == quick
     assert service.row_counts()["predictions"] == 90
+
+
+def test_a_round_cancelled_at_its_last_step_leaves_no_rows(service, graph, after):
+    path = f"/rounds/{service.rounds(graph)[0]['id']}/cancel"
+    after(publishing, "write_pseudo_labels", lambda *_: service.call("POST", path))
+    service.work()
+    assert service.row_counts()["pseudo_labels"] == 0
+
+
+def test_a_round_whose_labels_were_corrected_away_says_so(service, before_the_flip):
+    graph = service.create(labelled=2, rounds=1, promote="always")
+    before_the_flip(lambda: service.label(graph, n1="benign"))
+    service.work()
+    assert "fewer than two classes" in service.rounds(graph)[0]["reason"]
+    assert list(service.predictions(graph)) == ["n0", "n1"]
 
 
 def test_a_round_that_fails_changes_nothing_and_can_be_tried_again(service, graph, before_the_flip):
@@ -88,7 +102,7 @@ def test_a_round_taken_over_while_publishing_is_published_once(service, graph, b
     [round_] = service.rounds(graph)
     counts = service.row_counts()
     assert round_["status"] == "succeeded"
-    assert (counts["predictions"], counts["prediction_sets"]) == (90, 1)
+    assert (counts["predictions"], counts["prediction_sets"]) == (180, 2)  # With the quick model's.
     assert counts["pseudo_labels"] == sum(round_["pseudo_labels"].values())
 
 
@@ -117,7 +131,9 @@ def test_a_late_quick_model_does_not_replace_a_round_on_the_same_labels(service,
     service.step()
     service.call("POST", f"/graphs/{graph}/rounds")
     service.label(graph, "n20")
+    service.step(Lane.LIVE)
     late = service.claim(Lane.LIVE)
+    assert late.job.kind == "quick"
     service.step()
     service.runner.run(late)
     assert service.get("/nodes/n50/prediction")["model"] == "sit+quick"
@@ -125,11 +141,12 @@ def test_a_late_quick_model_does_not_replace_a_round_on_the_same_labels(service,
 
 def test_a_round_does_not_replace_predictions_from_newer_labels(service, before_the_flip):
     graph = service.create(labelled=2, rounds=1)
-    before_the_flip(lambda: (service.label(graph, "n2"), service.step(Lane.LIVE)))
+    before_the_flip(lambda: (service.label(graph, "n2"), service.work_live()))
     service.step()
     service.step()
     assert "newer labels" in service.rounds(graph)[0]["reason"]
-    assert service.get("/nodes/n50/prediction")["probabilities"]["hate symbol"] > 0
+    state = service.get(f"/graphs/{graph}")
+    assert (state["served_round"], state["outdated"]) == (None, False)
     service.work()
     assert service.rounds(graph)[1]["promoted"]
 
@@ -137,9 +154,10 @@ def test_a_round_does_not_replace_predictions_from_newer_labels(service, before_
 def test_without_rounds_labels_sent_during_one_still_count(service, before_the_flip):
     graph = service.create(labelled=2, rounds=0, promote="always")
     service.call("POST", f"/graphs/{graph}/rounds")
-    before_the_flip(lambda: (service.label(graph, "n2"), service.step(Lane.LIVE)))
+    before_the_flip(lambda: (service.label(graph, "n2"), service.work_live()))
     service.work()
-    assert service.get("/nodes/n50/prediction")["probabilities"]["hate symbol"] > 0
+    state = service.get(f"/graphs/{graph}")
+    assert (state["served_round"], state["outdated"]) == (None, False)
 
 
 def test_each_distinct_text_is_encoded_once_across_graphs_and_restarts(service, after):
@@ -151,9 +169,10 @@ def test_each_distinct_text_is_encoded_once_across_graphs_and_restarts(service, 
         service.call("POST", "/graphs", repeated)
         service.runner = Runner(service.settings)
         service.work()
-    assert sorted(encoded) == sorted(set(toy_graph()[0]))
+    assert sorted(encoded) == sorted([*set(toy_graph()[0]), *CLASSES * 2])
 
 
+@pytest.mark.usefixtures("restless")
 def test_a_restarted_worker_continues_as_the_old_one_would_have(start_service, after):
     service, aligned = start_service(), []
     after(Sit, "pretrain", aligned.append)
@@ -180,6 +199,7 @@ def test_weights_are_not_carried_to_another_language_model(start_service, tmp_pa
 
 
 @pytest.mark.parametrize(("setting", "served"), [("language_model", 90), ("text_encoder", 0)])
+@pytest.mark.usefixtures("restless")
 def test_a_model_that_cannot_be_loaded_says_what_to_do(start_service, tmp_path, setting, served):
     broken = start_service(**{setting: str(tmp_path / "missing")})
     graph = broken.create()

@@ -1,0 +1,1 @@
+"""An honest error rate: the audit sample, what it measures, and thresholds."""

@@ -1,0 +1,61 @@
+"""Stored audits and predictions as the arrays that the statistics take, indexed by node."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from sitgraph.app.tables import Audit, AuditItem, Label, Prediction, Purpose, Question
+from sitgraph_core.audit.sample import UNANSWERED, Sample, sampling_probabilities
+
+PROBABILITY_TYPE, DRAW_TYPE = "<f8", "<i4"
+
+
+@dataclass(frozen=True)
+class Scores:
+    answers: np.ndarray
+    confidence: np.ndarray
+    text_answers: np.ndarray
+
+
+def load_scores(session: Session, set_key: int) -> Scores:
+    columns = Prediction.class_number, Prediction.confidence
+    query = select(*columns, func.coalesce(Prediction.text_class_number, -1))
+    rows = session.connection().execute(query.filter_by(set_key=set_key).order_by(Prediction.node))
+    answers, confidence, text_answers = np.fromiter(map(tuple, rows), np.dtype((float, 3))).T
+    return Scores(answers.astype(int), confidence, text_answers.astype(int))
+
+
+def untrained(session: Session, question: Question) -> np.ndarray:
+    """A mask of the nodes without a training label."""
+    query = select(Label.node).filter_by(question_key=question.key, purpose=Purpose.TRAINING)
+    mask = np.ones(question.graph.node_count, dtype=bool)
+    mask[list(session.scalars(query))] = False
+    return mask
+
+
+def plan(session: Session, question: Question, scores: Scores, focus: int | None) -> np.ndarray:
+    """Each node's chance in a draw of a new audit. All are 0 if every node has a label."""
+    population = untrained(session, question)
+    if not population.any():
+        return np.zeros(len(population))
+    return sampling_probabilities(scores.answers, scores.confidence, population, focus)
+
+
+def probabilities_of(audit: Audit) -> np.ndarray:
+    return np.frombuffer(audit.probabilities, PROBABILITY_TYPE)
+
+
+def draws_of(audit: Audit) -> np.ndarray:
+    return np.frombuffer(audit.draws, DRAW_TYPE)
+
+
+def load_sample(session: Session, audit: Audit) -> Sample:
+    probabilities = probabilities_of(audit)
+    items = select(AuditItem.node).filter_by(question_key=audit.key)
+    labels = select(Label.node, Label.class_number).filter_by(question_key=audit.key)
+    truth = np.full(len(probabilities), UNANSWERED)
+    for node, class_number in session.execute(labels.where(Label.node.in_(items))):
+        truth[node] = class_number
+    return Sample.answered(probabilities, draws_of(audit), truth)

@@ -1,0 +1,114 @@
+"""What the audit's answers say about a set of predictions, whole or split into groups."""
+
+import json
+from collections import Counter
+
+import numpy as np
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from sitgraph.app.audits import arrays, service
+from sitgraph.app.audits.schemas import ErrorRates, ErrorRatesRequest, GroupRates, Rates
+from sitgraph.app.errors import Conflict, Invalid, quoted
+from sitgraph.app.labels.classes import Classes
+from sitgraph.app.tables import (
+    AuditItem,
+    Edge,
+    Label,
+    Node,
+    Prediction,
+    PredictionSet,
+    Purpose,
+    Question,
+)
+from sitgraph_core.audit.rates import accuracy, class_rates
+from sitgraph_core.audit.sample import Sample
+
+MAX_GROUPS = 50
+Groups = dict[int, str | bool | None]
+
+
+def measure(session: Session, question: Question, request: ErrorRatesRequest) -> ErrorRates:
+    if request.metadata is not None and request.flagged is not None:
+        raise Invalid("Split by metadata or by flagged, not by both.")
+    audit = service.get(session, question)
+    which = request.predictions or ("audited" if audit.closed_at else "served")
+    set_key = audit.set_key if which == "audited" else question.served_key
+    if set_key is None:
+        raise Conflict(service.NOTHING_SERVED)
+    sample = arrays.load_sample(session, audit)
+    if set_key != audit.set_key:
+        if audit.closed_at:
+            raise Conflict(
+                "The audit is closed, so later models may have learned from its labels. Ask for "
+                "predictions=audited, or start another audit."
+            )
+        sample = sample.where(arrays.untrained(session, question)[sample.nodes])
+    answers = arrays.load_scores(session, set_key).answers
+
+    groups: Groups = {}
+    if request.metadata is not None:
+        groups = _by_metadata(session, question, request.metadata)
+    if request.flagged is not None:
+        flagged = Classes(question.classes).number(request.flagged, "flagged")
+        groups = _by_flagged_neighbour(session, question, set_key, flagged)
+    values = np.array([groups[node] for node in sample.nodes.tolist()] if groups else [], object)
+    return ErrorRates(
+        **dict(_rates(sample, answers, question.classes)),
+        round=session.get_one(PredictionSet, set_key).round_id,
+        served=set_key == question.served_key,
+        groups=[
+            GroupRates(
+                **dict(_rates(sample.where(values == value), answers, question.classes)),
+                value=value,
+            )
+            for value, _ in Counter(values).most_common(MAX_GROUPS)
+        ],
+    )
+
+
+def _rates(sample: Sample, answers: np.ndarray, classes: list[str]) -> Rates:
+    return Rates(
+        labels=sample.labels,
+        accuracy=accuracy(sample, answers),
+        classes={name: class_rates(sample, answers, number) for number, name in enumerate(classes)},
+    )
+
+
+def _by_metadata(session: Session, question: Question, column: str) -> Groups:
+    items = select(AuditItem.node).filter_by(question_key=question.key)
+    query = select(Node.number, Node.metadata_).filter_by(graph_key=question.graph_key)
+    rows = session.execute(query.where(Node.number.in_(items))).all()
+    values = {node: (metadata or {}).get(column) for node, metadata in rows}
+    if all(value is None for value in values.values()):
+        columns = sorted({name for _, metadata in rows for name in metadata or {}})
+        raise Invalid(
+            f"metadata: no audited node has the column {quoted(column)}. They have "
+            f"{', '.join(map(quoted, columns[:12])) or 'none'}."
+        )
+    return {
+        node: value if value is None or isinstance(value, str) else json.dumps(value)
+        for node, value in values.items()
+    }
+
+
+def _by_flagged_neighbour(
+    session: Session, question: Question, set_key: int, class_number: int
+) -> Groups:
+    """Audit labels flag nobody, or the groups would depend on how far the audit has come."""
+    items = select(AuditItem.node).filter_by(question_key=question.key)
+    groups: Groups = dict.fromkeys(session.scalars(items), False)
+    for own, other in ((Edge.source, Edge.target), (Edge.target, Edge.source)):
+        label = select(Label.class_number).filter_by(
+            question_key=question.key, node=other, purpose=Purpose.TRAINING
+        )
+        answer = select(Prediction.class_number).filter_by(set_key=set_key, node=other)
+        query = select(own).where(
+            Edge.graph_key == question.graph_key,
+            own.in_(items),
+            own != other,
+            Edge.weight > 0,
+            func.coalesce(label.scalar_subquery(), answer.scalar_subquery()) == class_number,
+        )
+        groups |= dict.fromkeys(session.scalars(query.distinct()), True)
+    return groups

@@ -1,0 +1,106 @@
+from datetime import datetime
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from sitgraph.app.validation import Input, Name
+from sitgraph_core.audit.rates import ClassRates, Rate
+
+MAX_AUDIT_SIZE = 5000
+
+
+class AuditUpdate(Input):
+    size: int = Field(ge=1, le=MAX_AUDIT_SIZE, strict=True, description="Nodes to label, in all.")
+
+
+class AuditCreate(AuditUpdate):
+    size: int = Field(default=200, ge=1, le=MAX_AUDIT_SIZE, strict=True)
+    class_name: Name | None = Field(
+        default=None,
+        alias="class",
+        description="Draw most of the sample from this class's predictions.",
+        examples=["spam"],
+    )
+
+
+class Period(BaseModel):
+    """The audit speaks of the nodes that the graph had when it began, and of no later ones."""
+
+    audited_at: datetime
+    first_node_at: datetime | None = Field(description="The earliest `created_at` among them.")
+    last_node_at: datetime | None
+
+
+class AuditState(BaseModel):
+    id: str = Field(examples=["c81e728d9d4c2f63"])
+    open: bool = Field(description="While it is, nothing learns from its labels.")
+    round: str | None = Field(description="The audited round; null for the quick model.")
+    served: bool = Field(description="Whether the audited predictions are those being served.")
+    focus: str | None = Field(description="The `class` that it was started with.")
+    period: Period
+    population: int = Field(description="The nodes that it was drawn from.", examples=[343])
+    size: int = Field(examples=[200])
+    answered: int = Field(examples=[64])
+    counted: int = Field(description="The answers before the first unanswered item.", examples=[62])
+
+
+class AuditItemState(BaseModel):
+    node: str = Field(examples=["post-3"])
+    probability: float = Field(description="Its chance in each draw.", examples=[0.004])
+    draws: int = Field(description="How often it was drawn.", examples=[1])
+    label: str | None = Field(examples=["spam"])
+
+
+class ErrorRatesRequest(Input):
+    predictions: Literal["served", "audited"] | None = Field(
+        default=None, description="By default `served` while the audit is open, then `audited`."
+    )
+    metadata: str | None = Field(default=None, description="Split by this column.")
+    flagged: str | None = Field(
+        default=None, description="Split by whether a neighbour has, or is given, this class."
+    )
+
+
+class Rates(BaseModel):
+    labels: int = Field(description="The audit labels behind these rates.", examples=[62])
+    accuracy: Rate
+    classes: dict[str, ClassRates]
+
+
+class GroupRates(Rates):
+    value: str | bool | None = Field(description="Null for nodes without the column.")
+
+
+class ErrorRates(Rates):
+    round: str | None = Field(description="The measured round; null for the quick model.")
+    served: bool = Field(description="Whether the measured predictions are those being served.")
+    groups: list[GroupRates] = Field(description="If split, the largest groups first.")
+
+
+class ThresholdRequest(Input):
+    class_name: str = Field(alias="class")
+    precision: float = Field(default=0.95, ge=0.01, le=0.9999)
+    text_agrees: bool = Field(
+        default=False, description="Cover only nodes whose text alone gives the class too."
+    )
+
+
+class ThresholdState(BaseModel):
+    label: str = Field(examples=["spam"])
+    precision: float = Field(examples=[0.95])
+    assurance: float = Field(examples=[0.95])
+    text_agrees: bool
+    confidence: float | None = Field(
+        description="Act on predictions of `label` at or above this.", examples=[0.83]
+    )
+    covered: int = Field(description="How many audited predictions that is.", examples=[71])
+    more_labels: int | None = Field(
+        description="Without a threshold: about how many more audit labels one needs. Null if "
+        "the precision looks out of reach.",
+        examples=[0],
+    )
+    applies: bool = Field(description="Whether there is a threshold for what is being served.")
+    reason: str | None = Field(description="Why not, and what to do.", examples=[None])
+    audit: str | None = Field(examples=["c81e728d9d4c2f63"])
+    round: str | None = Field(description="The round it belongs to; null for the quick model.")
+    period: Period | None

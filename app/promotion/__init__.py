@@ -1,0 +1,1 @@
+"""Which predictions are served: promotion, rollback and pinning."""

@@ -1,0 +1,103 @@
+"""Moving a question's pointers between its kept sets of predictions."""
+
+from sqlalchemy import select, update
+from sqlalchemy.orm import Session
+
+from sitgraph.app.errors import Conflict
+from sitgraph.app.promotion.schemas import Target
+from sitgraph.app.tables import Audit, Job, PredictionSet, Question, Round, Status
+
+KEPT_ROUNDS = 10
+
+
+def served_set(session: Session, question: Question) -> PredictionSet | None:
+    return session.get(PredictionSet, question.served_key) if question.served_key else None
+
+
+def candidate_set(session: Session, question: Question) -> PredictionSet | None:
+    return session.get(PredictionSet, question.candidate_key) if question.candidate_key else None
+
+
+def set_of(session: Session, round_: Round) -> PredictionSet | None:
+    query = select(PredictionSet).filter_by(job_key=round_.key, round_id=round_.id, kept=True)
+    return session.scalar(query)
+
+
+def require_set_of(session: Session, round_: Round) -> PredictionSet:
+    if found := set_of(session, round_):
+        return found
+    if round_.job.status != Status.SUCCEEDED:
+        raise Conflict(f"Round {round_.id} is {round_.job.status}, so it has no predictions.")
+    raise Conflict(
+        f"The predictions of round {round_.id} are gone: the latest {KEPT_ROUNDS} rounds are kept. "
+        "Choose one whose `kept` is true."
+    )
+
+
+def require_explained(session: Session, set_key: int | None) -> None:
+    if set_key and session.get_one(PredictionSet, set_key).weights is None:
+        raise Conflict(
+            "These predictions are from a release that kept no explanations. Request a round."
+        )
+
+
+def offer(session: Session, question: Question, candidate: PredictionSet | None) -> None:
+    """Make this the set to serve, and serve it unless an operator has the say."""
+    question.candidate_key = candidate.key if candidate else None
+    if not question.pinned and question.config["promote"] != "manual":
+        serve(session, question, candidate)
+
+
+def serve(session: Session, question: Question, chosen: PredictionSet | None) -> None:
+    question.served_key = chosen.key if chosen else None
+    if chosen and chosen.round_id:
+        session.get_one(Round, chosen.job_key).promoted = True
+
+
+def pin(session: Session, question: Question, chosen: PredictionSet) -> None:
+    serve(session, question, chosen)
+    question.pinned = True
+
+
+def release(session: Session, question: Question) -> None:
+    question.pinned = False
+    offer(session, question, candidate_set(session, question))
+
+
+def find(session: Session, question: Question, target: Target) -> PredictionSet:
+    audit = session.get(Audit, question.key)
+    key = {
+        "served": question.served_key,
+        "audited": audit.set_key if audit else None,
+        "quick": next(iter(_latest(session, question, 1, of_rounds=False)), None),
+    }[target]
+    if key is None:
+        raise Conflict(f"The graph has no {target} predictions yet.")
+    return session.get_one(PredictionSet, key)
+
+
+def retire_old_sets(session: Session, question: Question) -> None:
+    """Stop keeping the sets that nothing refers to. From here on they may be deleted."""
+    audit = session.get(Audit, question.key)
+    needed = {
+        *_latest(session, question, KEPT_ROUNDS, of_rounds=True),
+        *_latest(session, question, 1, of_rounds=False),
+        *filter(None, [question.served_key, question.candidate_key, audit and audit.set_key]),
+    }
+    own = PredictionSet.job_key.in_(select(Job.key).filter_by(question_key=question.key))
+    session.execute(
+        update(PredictionSet).where(own, PredictionSet.key.not_in(needed)).values(kept=False)
+    )
+
+
+def _latest(session: Session, question: Question, count: int, *, of_rounds: bool) -> list[int]:
+    query = (
+        select(PredictionSet.key)
+        .join(Job)
+        .where(
+            Job.question_key == question.key,
+            PredictionSet.kept,
+            PredictionSet.round_id.is_not(None) == of_rounds,
+        )
+    )
+    return list(session.scalars(query.order_by(PredictionSet.key.desc()).limit(count)))

@@ -1,0 +1,1 @@
+"""What experts should look at: the queue, and suspect labels."""

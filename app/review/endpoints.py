@@ -1,0 +1,26 @@
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+
+from sitgraph.app.dependencies import Db
+from sitgraph.app.graphs.service import question_of
+from sitgraph.app.review import service
+from sitgraph.app.review.schemas import Queue, QueueRequest, SuspectLabels, SuspectsRequest
+
+router = APIRouter(tags=["review"])
+
+
+@router.get("/graphs/{graph}/queue")
+def get_queue(database: Db, graph: str, request: Annotated[QueueRequest, Query()]) -> Queue:
+    """What to label next. It needs no labels to begin with, and reading it reserves nothing."""
+    with database.read() as session:
+        return service.queue(session, question_of(session, graph), request)
+
+
+@router.get("/graphs/{graph}/suspect-labels")
+def get_suspect_labels(
+    database: Db, graph: str, request: Annotated[SuspectsRequest, Query()]
+) -> SuspectLabels:
+    """Training labels that all the others contradict, worst first."""
+    with database.read() as session:
+        return service.suspects(session, question_of(session, graph), request.limit)

@@ -1,0 +1,100 @@
+"""Why each node has its answer, in terms of the quick model, which is linear in the labels.
+
+A round's pseudo-labels all stem from that model, so the same labels and edges stand behind them.
+"""
+
+from dataclasses import dataclass
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from sitgraph_core.quick import QuickModel
+from sitgraph_core.views import OWN_VIEWS
+
+DRIVERS = 3
+_MAX_LABELS_OF_A_CLASS = 1024
+_NODES_AT_ONCE = 8192
+
+
+@dataclass(frozen=True)
+class Drivers:
+    """The strongest few, and each one's share of all such support: both [num_nodes, DRIVERS].
+
+    A place that nothing fills has a share of 0.
+    """
+
+    nodes: Tensor
+    shares: Tensor
+
+    @classmethod
+    def none(cls, size: int) -> "Drivers":
+        return cls(torch.zeros(size, DRIVERS, dtype=torch.long), torch.zeros(size, DRIVERS))
+
+
+@dataclass(frozen=True)
+class Explanations:
+    """text_probabilities: [num_nodes, num_classes], what the text alone says;
+    graph_share: [num_nodes], the part of the support for the answer that came over edges.
+    """
+
+    labels: Drivers
+    neighbours: Drivers
+    graph_share: Tensor
+    text_probabilities: Tensor
+
+
+def explain(quick: QuickModel, answers: Tensor) -> Explanations:
+    x, own = quick.views.x, quick.views.columns(OWN_VIEWS)
+    scores, own_scores = x @ quick.weight, x @ (quick.weight * own[:, None])
+    from_node, from_graph = (
+        part.gather(1, answers[:, None])[:, 0].clamp(min=0)
+        for part in (own_scores, scores - own_scores)
+    )
+    return Explanations(
+        labels=_labels(quick, answers),
+        neighbours=_neighbours(quick, scores, answers),
+        graph_share=from_graph / (from_node + from_graph).clamp(min=1e-9),
+        text_probabilities=quick.text_only().probabilities,
+    )
+
+
+def _labels(quick: QuickModel, answers: Tensor) -> Drivers:
+    """The labels of the answer's class that add most to its score."""
+    drivers, labels = Drivers.none(len(answers)), quick.labels
+    for answer in labels.classes.unique():
+        rows = (labels.classes == answer).nonzero()[:, 0]
+        strongest = quick.influence[rows].norm(dim=1).argsort(descending=True)
+        rows = rows[strongest[:_MAX_LABELS_OF_A_CLASS]]
+        for nodes in (answers == answer).nonzero()[:, 0].split(_NODES_AT_ONCE):
+            support = (quick.views.x[nodes] @ quick.influence[rows].T).clamp(min=0)
+            shares, places = F.normalize(support, p=1).topk(min(DRIVERS, len(rows)))
+            drivers.nodes[nodes, : places.shape[1]] = labels.subjects[rows][places]
+            drivers.shares[nodes, : places.shape[1]] = shares
+    return drivers
+
+
+def _neighbours(quick: QuickModel, scores: Tensor, answers: Tensor) -> Drivers:
+    """A neighbour's support is its own score for the answer, times the edge's trusted weight."""
+    views, drivers = quick.views, Drivers.none(len(answers))
+    if not views.adjacencies:
+        return drivers
+    trust = dict(zip(views.names, quick.trust.views.tolist(), strict=True))
+    first, *others = (
+        adjacency.to_sparse_coo() * sum(trust[name] for name in views.propagated(side))
+        for side, adjacency in views.adjacencies.items()
+    )
+    edges = sum(others, first).coalesce()
+    nodes, neighbours = edges.indices()
+    support = edges.values() * scores[neighbours, answers[nodes]] * (nodes != neighbours)
+    order = (support > 0).nonzero()[:, 0]
+    order = order[support[order].argsort(descending=True, stable=True)]
+    order = order[nodes[order].argsort(stable=True)]
+    nodes, neighbours, support = nodes[order], neighbours[order], support[order]
+
+    shares = support / torch.zeros(len(answers)).index_add(0, nodes, support)[nodes]
+    places = torch.arange(len(nodes)) - torch.searchsorted(nodes, nodes)
+    kept = places < DRIVERS
+    drivers.nodes[nodes[kept], places[kept]] = neighbours[kept]
+    drivers.shares[nodes[kept], places[kept]] = shares[kept]
+    return drivers

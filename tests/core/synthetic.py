@@ -1,0 +1,55 @@
+"""Views with a known amount of signal, for tests of what is built on them."""
+
+import torch
+import torch.nn.functional as F
+from scipy.sparse import csr_array
+
+from sitgraph_core.graph import Graph, Labels
+from sitgraph_core.quick import QuickModel
+from sitgraph_core.transforms import Transforms
+from sitgraph_core.views import Views, build_views
+
+NAMES = ["text", "words", "features"]
+
+
+def noisy(truth, signal, generator):
+    centres = torch.randn(int(truth.max()) + 1, 16, generator=generator)
+    return signal * centres[truth] + torch.randn(len(truth), 16, generator=generator)
+
+
+def noisy_views(truth, signals, seed=0):
+    generator = torch.Generator().manual_seed(seed)
+    parts = [noisy(truth, signal, generator) for signal in signals]
+    unit = [F.normalize(part - part.mean(0)) for part in parts]
+    words = csr_array((len(truth), 0), dtype="float32")
+    return Views(NAMES[: len(signals)], torch.cat(unit, dim=1), unit[0], words, {})
+
+
+def linked_views(truth, edge_index, *, signal, edge_weight=None, texts=None, features=()):
+    vectors = F.normalize(noisy(truth, signal, torch.Generator().manual_seed(0)))
+    graph = Graph(texts or [""] * len(truth), vectors, edge_index, edge_weight, features)
+    return build_views(graph, Transforms())
+
+
+def edges(truth, per_node, *, alike, seed=0):
+    """`truth` must be node % classes."""
+    generator, size = torch.Generator().manual_seed(seed), len(truth)
+    sources = torch.arange(size).repeat(per_node)
+    steps = torch.randint(size, sources.shape, generator=generator)
+    return torch.stack([sources, (sources + steps * (truth.max() + 1 if alike else 1)) % size])
+
+
+def first(count, truth):
+    return Labels(torch.arange(count), truth[:count])
+
+
+def no_names(views, num_classes):
+    return torch.zeros(1, views.x.shape[1], num_classes)
+
+
+def fitted(views, labels, num_classes=None):
+    return QuickModel(views, labels, no_names(views, num_classes or int(labels.classes.max()) + 1))
+
+
+def accuracy(probabilities, truth):
+    return float((probabilities.argmax(1) == truth).float().mean())

@@ -1,0 +1,120 @@
+"""Writing and deleting a job's rows in short transactions, so that labels and heartbeats pass."""
+
+import math
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+import torch
+from sqlalchemy import delete, select
+
+from sitgraph.app.database import CHUNK_ROWS, Database, chunks, insert_rows
+from sitgraph.app.tables import DRIVERS, Job, Prediction, PredictionSet, PseudoLabel, Status
+from sitgraph.workers.leases import Lease
+from sitgraph.workers.snapshot import Snapshot
+from sitgraph_core.explanations import Explanations, explain
+from sitgraph_core.graph import Labels
+from sitgraph_core.quick import QuickModel
+from sitgraph_core.rounds import Outcome
+from sitgraph_core.serving import Predictions
+
+
+def write_set(
+    lease: Lease, snapshot: Snapshot, quick: QuickModel, outcome: Outcome | None = None
+) -> int:
+    """Write a round's predictions, or else the quick model's, and return the key of their set."""
+    predictions = outcome.predictions if outcome else Predictions.quick(quick.probabilities)
+    pseudo_labels = outcome.checkpoint.pseudo_labels if outcome else Labels.of({})
+    written = PredictionSet(
+        job_key=lease.job.key,
+        attempt=lease.job.attempt,
+        label_version=snapshot.question.label_version,
+        round_id=snapshot.round.id if outcome and snapshot.round else None,
+        size=len(predictions.models),
+        pseudo_label_count=len(pseudo_labels),
+        weights={name: round(weight, 3) for name, weight in quick.weights_by_name.items()},
+    )
+    explanations = explain(quick, predictions.classes)
+    with lease.write() as (session, _):
+        session.add(written)
+    _write_rows(lease, Prediction, _rows(written.key, predictions, explanations, pseudo_labels))
+    return written.key
+
+
+def _rows(
+    set_key: int, predictions: Predictions, explanations: Explanations, pseudo_labels: Labels
+) -> Iterator[dict[str, Any]]:
+    confidence, classes = predictions.probabilities.max(dim=1)
+    text_confidence, text_classes = explanations.text_probabilities.max(dim=1)
+    is_pseudo_label = torch.zeros(len(classes), dtype=torch.bool)
+    is_pseudo_label[pseudo_labels.subjects] = (
+        classes[pseudo_labels.subjects] == pseudo_labels.classes
+    )
+    columns: dict[str, Iterable[Any]] = {
+        "node": range(len(classes)),
+        "class_number": classes.tolist(),
+        "confidence": confidence.tolist(),
+        "sit_confidence": (
+            None if math.isnan(value) else value for value in predictions.sit_confidence.tolist()
+        ),
+        "is_pseudo_label": is_pseudo_label.tolist(),
+        "model": predictions.models,
+        "probabilities": (row.tobytes() for row in predictions.probabilities.numpy().astype("<f4")),
+        "text_class_number": text_classes.tolist(),
+        "text_confidence": text_confidence.tolist(),
+        "drivers": _packed(explanations),
+    }
+    for row in zip(*columns.values(), strict=True):
+        yield dict(zip(columns, row, strict=True), set_key=set_key)
+
+
+def _packed(explanations: Explanations) -> list[bytes]:
+    records = np.empty(len(explanations.graph_share), DRIVERS)
+    records["labels"] = explanations.labels.nodes
+    records["label_shares"] = explanations.labels.shares
+    records["neighbours"] = explanations.neighbours.nodes
+    records["neighbour_shares"] = explanations.neighbours.shares
+    records["graph_share"] = explanations.graph_share
+    return records.view(f"V{DRIVERS.itemsize}").tolist()
+
+
+def write_pseudo_labels(lease: Lease, outcome: Outcome) -> None:
+    with lease.write() as (session, job):
+        # An earlier attempt may have died while writing its own.
+        session.execute(delete(PseudoLabel).filter_by(round_key=job.key))
+    labels = outcome.checkpoint.pseudo_labels
+    columns = (
+        labels.subjects.tolist(),
+        labels.classes.tolist(),
+        outcome.pseudo_label_confidence.tolist(),
+    )
+    rows = (
+        {"round_key": job.key, "node": node, "class_number": chosen, "sit_confidence": confidence}
+        for node, chosen, confidence in zip(*columns, strict=True)
+    )
+    _write_rows(lease, PseudoLabel, rows)
+
+
+def _write_rows(lease: Lease, table: type, rows: Iterable[dict[str, Any]]) -> None:
+    for chunk in chunks(rows):
+        with lease.write() as (session, _):
+            insert_rows(session, table, chunk)
+
+
+def delete_leftovers(database: Database, question_key: int) -> None:
+    """Delete the sets that are not kept, and whatever a round wrote before it failed."""
+    own = Job.question_key == question_key
+    being_written = (Job.status == Status.RUNNING) & (Job.attempt == PredictionSet.attempt)
+    sets = select(PredictionSet.key, PredictionSet.size).join(Job)
+    dropped = select(Job.key).where(own, Job.status.in_([Status.FAILED, Status.CANCELLED]))
+    with database.read() as session:
+        leftovers = session.execute(sets.where(own, ~PredictionSet.kept, ~being_written)).all()
+    for key, size in leftovers:
+        for end in range(CHUNK_ROWS, size, CHUNK_ROWS):
+            with database.write() as session:
+                session.execute(
+                    delete(Prediction).where(Prediction.set_key == key, Prediction.node < end)
+                )
+        with database.write() as session:
+            session.execute(delete(PredictionSet).filter_by(key=key))
+            session.execute(delete(PseudoLabel).where(PseudoLabel.round_key.in_(dropped)))
