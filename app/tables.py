@@ -232,7 +232,11 @@ class Audit(Table):
 
 
 class AuditItem(Table):
-    """A node of the sample. `position` orders them by their first draw."""
+    """A node of the sample. `position` orders them by their first draw.
+
+    `final_class_number` is its label when the audit closed. Later corrections are prompted by a
+    model, as suspect labels, and would flatter it.
+    """
 
     __tablename__ = "audit_items"
     __table_args__ = _CLUSTERED
@@ -240,6 +244,7 @@ class AuditItem(Table):
     question_key: Mapped[int] = _owner("audits", primary_key=True)
     node: Mapped[Key]
     position: Mapped[int]
+    final_class_number: Mapped[int | None]
 
 
 class Kind(StrEnum):

@@ -1,6 +1,7 @@
 """Simulated audits of a real model: how often a threshold or an interval proves wrong.
 
-Each audit is read at several sizes, and counts as wrong if its threshold is wrong at any of them.
+Each audit is read at several sizes, and counts as wrong if its threshold is wrong at any of them,
+for the nodes that it has left unlabelled.
 """
 
 import numpy as np
@@ -9,10 +10,10 @@ from benchmarks.measure import print_table
 from benchmarks.ours import queue, without_language_model
 from benchmarks.tasks import Task, task_parser, tasks_of
 from sitgraph_core.audit.rates import accuracy, class_rates
-from sitgraph_core.audit.sample import BANDS, Sample, extended, sampling_probabilities
+from sitgraph_core.audit.sample import BANDS, UNANSWERED, Sample, extended, sampling_probabilities
 from sitgraph_core.audit.thresholds import find_threshold
 
-SIZES = (50, 100, 200, 400, 800)
+SIZES = (50, 100, 150, 200, 300, 400, 600, 800)
 INTERVAL_SIZE = 200
 TARGETS = (0.5, 0.8, 0.9, 0.95)
 
@@ -27,8 +28,8 @@ def simulate(task: Task, audits: int) -> list[str]:
     chances = sampling_probabilities(answers, confidence, population, rare)
     flagged, is_rare = population & (answers == rare), population & (truth == rare)
 
-    def precision(cut: float) -> float:
-        return float(is_rare[flagged & (confidence >= cut)].mean())
+    def precision(cut: float, among: np.ndarray = population) -> float:
+        return float(is_rare[among & flagged & (confidence >= cut)].mean())
 
     # The hardest targets to refuse are those that a candidate threshold only just misses.
     cuts = np.quantile(confidence[flagged], 1 - BANDS, method="higher")
@@ -44,10 +45,12 @@ def simulate(task: Task, audits: int) -> list[str]:
         for size in SIZES:
             draws = extended(draws, chances, size, rng)
             sample = Sample.answered(chances, draws, truth)
+            known = np.full(len(truth), UNANSWERED)
+            known[draws] = truth[draws]
             for place, target in enumerate(targets):
-                cut = find_threshold(sample, flagged, confidence, rare, target).confidence
+                cut = find_threshold(sample, known, flagged, confidence, rare, target).confidence
                 if cut is not None:
-                    wrong[audit, place] |= precision(cut) < target
+                    wrong[audit, place] |= precision(cut, known == UNANSWERED) < target
                     needed[audit, place] = min(needed[audit, place], sample.labels)
             if size == INTERVAL_SIZE:
                 rates = class_rates(sample, answers, rare)

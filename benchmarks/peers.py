@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 
 import torch
 import torch.nn.functional as F
@@ -40,23 +40,23 @@ def pagerank_features(task: Task) -> Tensor:
     return F.normalize(APPNP(10, 0.1, normalize=False)(text_features(task), _adjacency(task)))
 
 
-def logistic_regression() -> LogisticRegression:
-    return LogisticRegression(C=10, class_weight="balanced", max_iter=1000)
+def logistic_regression(c: float = 10) -> LogisticRegression:
+    return LogisticRegression(C=c, class_weight="balanced", max_iter=1000)
 
 
-def _regress(task: Task, x: Tensor, labels: Labels) -> Tensor:
-    model = logistic_regression().fit(x[labels.subjects].numpy(), labels.classes.numpy())
+def _regress(task: Task, x: Tensor, labels: Labels, c: float) -> Tensor:
+    model = logistic_regression(c).fit(x[labels.subjects].numpy(), labels.classes.numpy())
     probabilities = torch.zeros(len(x), len(task.classes))
     probabilities[:, model.classes_] = torch.from_numpy(model.predict_proba(x.numpy())).float()
     return probabilities
 
 
-def text_regression(task: Task, labels: Labels, seed: int) -> Tensor:
-    return _regress(task, text_features(task), labels)
+def text_regression(task: Task, labels: Labels, seed: int, c: float = 10) -> Tensor:
+    return _regress(task, text_features(task), labels, c)
 
 
-def pagerank_regression(task: Task, labels: Labels, seed: int) -> Tensor:
-    return _regress(task, pagerank_features(task), labels)
+def pagerank_regression(task: Task, labels: Labels, seed: int, c: float = 10) -> Tensor:
+    return _regress(task, pagerank_features(task), labels, c)
 
 
 def gcn(task: Task, labels: Labels, seed: int) -> Tensor:
@@ -116,6 +116,9 @@ PEERS: dict[str, Learner] = {
     "text": text_regression,
     "gcn": gcn,
     "pagerank": pagerank_regression,
+    # Less regularised, which calibrates them better where there are many classes.
+    "text-c100": partial(text_regression, c=100),
+    "pagerank-c100": partial(pagerank_regression, c=100),
     "correct-and-smooth": correct_and_smooth,
     "setfit": setfit,
 }

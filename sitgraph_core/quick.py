@@ -19,6 +19,8 @@ from sitgraph_core.views import Views
 
 # 1 would give each class the same weight in the fit, and 0 each label.
 _BALANCE = 0.5
+# The ridge must outweigh the rounding of a float32 sum over all labels.
+_ROUNDING = 1e-5
 
 
 @dataclass(frozen=True)
@@ -91,7 +93,8 @@ class QuickModel:
         # Class sizes are left to the bias.
         targets = targets - weights @ targets / weights.sum()
         weighted = x.T * weights
-        gram = scale[:, None] * (weighted @ x) * scale + self.trust.noise * torch.eye(len(scale))
+        noise = max(self.trust.noise, _ROUNDING * float(weights.sum()))
+        gram = scale[:, None] * (weighted @ x) * scale + noise * torch.eye(len(scale))
         covariance = scale[:, None] * torch.cholesky_inverse(torch.linalg.cholesky(gram)) * scale
         learned = covariance @ (weighted @ (targets - x @ self._prior)).double()
         return Ridge(self._prior + learned.float(), targets, weights, covariance.float())

@@ -13,6 +13,8 @@ from sitgraph_core.views import OWN_VIEWS, Views
 
 _PRIOR_NOISE = 0.5
 _OWN_SHARE = 0.4
+# Copies of one text, all labelled alike, would otherwise suggest no noise and a singular fit.
+_MIN_NOISE = 0.01
 _VIEW_SPREAD = 0.75
 _NAME_MEAN, _NAME_SPREAD = 0.03, 0.1
 # The marginal likelihood is cubic in the labels, and a few hundred settle a handful of weights.
@@ -68,5 +70,6 @@ def fit_trust(views: Views, labels: Labels, name_heads: Tensor) -> Trust:
     start = torch.zeros(count + len(name_heads), dtype=torch.double)
     weights, names = unpacked(most_probable(loss, start, spread=1.0))
     weights = weights / weights[:-1].sum()
+    noise = max(float(weights[-1]), _MIN_NOISE)
     # Names that mislead are ignored, not reversed: a few labels are too thin a ground for that.
-    return Trust(weights[:-1].float(), float(weights[-1]), names.clamp(min=0).float())
+    return Trust(weights[:-1].float(), noise, names.clamp(min=0).float())

@@ -18,16 +18,17 @@ from sitgraph_core.rounds import Outcome
 
 _OVERTAKEN = "The quick model already has predictions from newer labels."
 _CORRECTED = "Corrections have since left fewer than two classes with labels."
-_MANUAL = "config.promote is manual. POST /rounds/{round}/promote serves it."
-_PINNED = "Other predictions are pinned. DELETE /graphs/{graph}/pin releases them."
+_MANUAL = "With config.promote manual, only POST /rounds/{round}/promote serves a round."
+_PINNED = "Other predictions were pinned when it finished."
 
 
 def publish_quick(lease: Lease, snapshot: Snapshot, quick: QuickModel) -> None:
     key = write_set(lease, snapshot, quick)
     with lease.write() as (session, job):
         question = session.get_one(Question, job.question_key)
+        _keep_quick(session, question, key)
         if jobs.wants_quick_model(session, question):
-            _offer_quick(session, question, key)
+            _offer_quick(session, question)
         promotion.retire_old_sets(session, question)
         jobs.finish(session, job, Status.SUCCEEDED)
 
@@ -47,8 +48,11 @@ def publish_round(
     # Written first, so that `delete_leftovers` finds a set wherever there are pseudo-labels.
     key = write_set(lease, snapshot, quick, outcome)
     write_pseudo_labels(lease, outcome)
-    # The labels must reach users even if the round does not.
-    fallback = write_set(lease, snapshot, quick) if withheld else None
+    # The labels must reach users even if the round does not, or is rolled back.
+    with lease.database.read() as session:
+        latest = promotion.quick_set(session, snapshot.question)
+    is_due = _is_newer(snapshot.question.label_version, latest)
+    fallback = write_set(lease, snapshot, quick) if is_due else None
 
     with lease.write() as (session, job):
         question = session.get_one(Question, job.question_key)
@@ -56,12 +60,15 @@ def publish_round(
         written.kept, round_.promoted = True, False
         round_.reason = withheld or _offer_round(session, question, round_, written)
         if fallback:
-            _offer_quick(session, question, fallback)
+            _keep_quick(session, question, fallback)
+        if withheld:
+            _offer_quick(session, question)
         _describe(round_, snapshot, outcome)
         round_.text_encoder, round_.language_model = text_encoder, language_model
         promotion.retire_old_sets(session, question)
 
-        question.error = None
+        if question.error:
+            jobs.retry(session, question)
         jobs.finish(session, job, Status.SUCCEEDED)
         if outcome.settled:
             round_.following = 0
@@ -81,15 +88,22 @@ def _describe(round_: Round, snapshot: Snapshot, outcome: Outcome) -> None:
         round_.weights = checkpoint_bytes(outcome.checkpoint)
 
 
-def _offer_quick(session: Session, question: Question, key: int) -> None:
-    written, candidate = (
-        session.get_one(PredictionSet, key),
+def _is_newer(label_version: int, other: PredictionSet | None) -> bool:
+    return other is None or label_version > other.label_version
+
+
+def _keep_quick(session: Session, question: Question, key: int) -> None:
+    written = session.get_one(PredictionSet, key)
+    written.kept = _is_newer(written.label_version, promotion.quick_set(session, question))
+
+
+def _offer_quick(session: Session, question: Question) -> None:
+    quick, candidate = (
+        promotion.quick_set(session, question),
         promotion.candidate_set(session, question),
     )
-    is_newer = candidate is None or written.label_version > candidate.label_version
-    if is_newer and rounds.can_learn(session, question):
-        written.kept = True
-        promotion.offer(session, question, written)
+    if quick and _is_newer(quick.label_version, candidate) and rounds.can_learn(session, question):
+        promotion.offer(session, question, quick)
 
 
 def _offer_round(

@@ -1,9 +1,10 @@
 """Stored audits and predictions as the arrays that the statistics take, indexed by node."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from sqlalchemy import func, select
+from sqlalchemy import Select, func, select
 from sqlalchemy.orm import Session
 
 from sitgraph.app.tables import Audit, AuditItem, Label, Prediction, Purpose, Question
@@ -35,6 +36,16 @@ def untrained(session: Session, question: Question) -> np.ndarray:
     return mask
 
 
+def known_labels(session: Session, question: Question, sample: Sample) -> np.ndarray:
+    """Every node's label or UNANSWERED. Where they differ, the sample's own answers stand."""
+    known = np.full(question.graph.node_count, UNANSWERED)
+    query = select(Label.node, Label.class_number).filter_by(question_key=question.key)
+    for node, class_number in session.execute(query):
+        known[node] = class_number
+    known[sample.nodes] = sample.truth
+    return known
+
+
 def plan(session: Session, question: Question, scores: Scores, focus: int | None) -> np.ndarray:
     """Each node's chance in a draw of a new audit. All are 0 if every node has a label."""
     population = untrained(session, question)
@@ -51,11 +62,17 @@ def draws_of(audit: Audit) -> np.ndarray:
     return np.frombuffer(audit.draws, DRAW_TYPE)
 
 
+def items_of(audit: Audit) -> Select[*tuple[Any, ...]]:
+    """Each item's `node`, and its answer as `class_number`."""
+    labelled = (Label.question_key == audit.key) & (Label.node == AuditItem.node)
+    answer = AuditItem.final_class_number if audit.closed_at else Label.class_number
+    items = select(AuditItem.node, answer.label("class_number")).outerjoin(Label, labelled)
+    return items.where(AuditItem.question_key == audit.key)
+
+
 def load_sample(session: Session, audit: Audit) -> Sample:
     probabilities = probabilities_of(audit)
-    items = select(AuditItem.node).filter_by(question_key=audit.key)
-    labels = select(Label.node, Label.class_number).filter_by(question_key=audit.key)
     truth = np.full(len(probabilities), UNANSWERED)
-    for node, class_number in session.execute(labels.where(Label.node.in_(items))):
-        truth[node] = class_number
+    for node, class_number in session.execute(items_of(audit)):
+        truth[node] = UNANSWERED if class_number is None else class_number
     return Sample.answered(probabilities, draws_of(audit), truth)

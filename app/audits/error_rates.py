@@ -4,7 +4,7 @@ import json
 from collections import Counter
 
 import numpy as np
-from sqlalchemy import func, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from sitgraph.app.audits import arrays, service
@@ -14,11 +14,9 @@ from sitgraph.app.labels.classes import Classes
 from sitgraph.app.tables import (
     AuditItem,
     Edge,
-    Label,
     Node,
     Prediction,
     PredictionSet,
-    Purpose,
     Question,
 )
 from sitgraph_core.audit.rates import accuracy, class_rates
@@ -95,20 +93,17 @@ def _by_metadata(session: Session, question: Question, column: str) -> Groups:
 def _by_flagged_neighbour(
     session: Session, question: Question, set_key: int, class_number: int
 ) -> Groups:
-    """Audit labels flag nobody, or the groups would depend on how far the audit has come."""
+    """Only the measured predictions flag a node, so that new labels never move the groups."""
     items = select(AuditItem.node).filter_by(question_key=question.key)
     groups: Groups = dict.fromkeys(session.scalars(items), False)
     for own, other in ((Edge.source, Edge.target), (Edge.target, Edge.source)):
-        label = select(Label.class_number).filter_by(
-            question_key=question.key, node=other, purpose=Purpose.TRAINING
-        )
         answer = select(Prediction.class_number).filter_by(set_key=set_key, node=other)
         query = select(own).where(
             Edge.graph_key == question.graph_key,
             own.in_(items),
             own != other,
             Edge.weight > 0,
-            func.coalesce(label.scalar_subquery(), answer.scalar_subquery()) == class_number,
+            answer.scalar_subquery() == class_number,
         )
         groups |= dict.fromkeys(session.scalars(query.distinct()), True)
     return groups

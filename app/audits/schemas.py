@@ -57,7 +57,7 @@ class ErrorRatesRequest(Input):
     )
     metadata: str | None = Field(default=None, description="Split by this column.")
     flagged: str | None = Field(
-        default=None, description="Split by whether a neighbour has, or is given, this class."
+        default=None, description="Split by whether a neighbour is predicted this class."
     )
 
 
@@ -93,7 +93,7 @@ class ThresholdState(BaseModel):
     confidence: float | None = Field(
         description="Act on predictions of `label` at or above this.", examples=[0.83]
     )
-    covered: int = Field(description="How many audited predictions that is.", examples=[71])
+    covered: int = Field(description="How many those are, without labelled nodes.", examples=[71])
     more_labels: int | None = Field(
         description="Without a threshold: about how many more audit labels one needs. Null if "
         "the precision looks out of reach.",

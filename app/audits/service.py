@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Select, delete, func, select, update
+from sqlalchemy import delete, func, select, update
 from sqlalchemy.orm import Session
 
 from sitgraph.app.audits import arrays
@@ -18,7 +18,10 @@ from sitgraph.app.pages import Page, PageRequest, page
 from sitgraph.app.tables import Audit, AuditItem, Label, Node, PredictionSet, Purpose, Question, now
 from sitgraph_core.audit.sample import extended
 
-NOTHING_SERVED = "No predictions are served yet. Label two classes and wait until `busy` is false."
+NOTHING_SERVED = (
+    "No predictions are served yet. Label two classes and wait until `busy` is false; with "
+    "`promote: manual`, then promote some."
+)
 
 
 def get(session: Session, question: Question) -> Audit:
@@ -89,6 +92,9 @@ def extend(session: Session, question: Question, size: int) -> AuditState:
 
 def close(session: Session, question: Question) -> Training:
     _require_open(session, question).closed_at = now()
+    answer = select(Label.class_number).filter_by(question_key=question.key, node=AuditItem.node)
+    items = update(AuditItem).filter_by(question_key=question.key)
+    session.execute(items.values(final_class_number=answer.scalar_subquery()))
     held_out = update(Label).filter_by(question_key=question.key, purpose=Purpose.AUDIT)
     released = session.scalars(held_out.values(purpose=Purpose.TRAINING).returning(Label.node))
     if released.all():
@@ -97,17 +103,11 @@ def close(session: Session, question: Question) -> Training:
     return Training(round=None, reason="The audit had no labels to learn from.")
 
 
-def _items(question: Question) -> Select[*tuple[Any, ...]]:
-    answer = (Label.question_key == question.key) & (Label.node == AuditItem.node)
-    items = select(AuditItem.node, Label.class_number).outerjoin(Label, answer)
-    return items.where(AuditItem.question_key == question.key)
-
-
 def waiting(session: Session, question: Question) -> list[int]:
     """The unanswered nodes of an open audit, in the order that they were drawn."""
-    if not open_audit(session, question):
+    if not (audit := open_audit(session, question)):
         return []
-    unanswered = _items(question).where(Label.class_number.is_(None))
+    unanswered = arrays.items_of(audit).where(Label.class_number.is_(None))
     return list(session.scalars(unanswered.order_by(AuditItem.position)))
 
 
@@ -121,7 +121,10 @@ def period(audit: Audit) -> Period:
 
 def state(session: Session, question: Question) -> AuditState:
     audit = get(session, question)
-    sample, items = arrays.load_sample(session, audit), session.execute(_items(question)).all()
+    sample, items = (
+        arrays.load_sample(session, audit),
+        session.execute(arrays.items_of(audit)).all(),
+    )
     return AuditState(
         id=audit.id,
         open=audit.closed_at is None,
@@ -149,5 +152,5 @@ def list_items(session: Session, question: Question, paging: PageRequest) -> Pag
             label=None if row.class_number is None else question.classes[row.class_number],
         )
 
-    query = _items(question).join(Node, named).add_columns(Node.id)
+    query = arrays.items_of(audit).join(Node, named).add_columns(Node.id)
     return page(session, query, AuditItem.position, paging, convert)

@@ -4,13 +4,19 @@ import numpy as np
 from sqlalchemy.orm import Session
 
 from sitgraph.app.audits import arrays, service
-from sitgraph.app.audits.schemas import MAX_AUDIT_SIZE, ThresholdRequest, ThresholdState
+from sitgraph.app.audits.schemas import MAX_AUDIT_SIZE, AuditState, ThresholdRequest, ThresholdState
 from sitgraph.app.errors import Conflict
 from sitgraph.app.labels.classes import Classes
 from sitgraph.app.promotion.service import require_explained
 from sitgraph.app.tables import Audit, PredictionSet, Question
 from sitgraph_core.audit.sample import Sample
 from sitgraph_core.audit.thresholds import ASSURANCE, Threshold, find_threshold
+
+_OUT_OF_REACH = (
+    "More audit labels are unlikely to assure this precision: the model is not that precise, or "
+    "too few of its predictions of this class would be left to act on. Ask for a lower one, "
+    "improve the model with more labels, or review the predictions by hand."
+)
 
 
 def find(session: Session, question: Question, request: ThresholdRequest) -> ThresholdState:
@@ -20,22 +26,33 @@ def find(session: Session, question: Question, request: ThresholdRequest) -> Thr
     if set_key is None:
         raise Conflict(service.NOTHING_SERVED)
     scores = arrays.load_scores(session, set_key)
-    if audit:
-        sample = arrays.load_sample(session, audit)
-    else:
-        nothing = np.zeros(0, dtype=int)
-        sample = Sample(arrays.plan(session, question, scores, class_number), nothing, nothing)
     eligible = scores.answers == class_number
     if request.text_agrees:
         require_explained(session, set_key)
         eligible &= scores.text_answers == class_number
 
-    found = find_threshold(sample, eligible, scores.confidence, class_number, request.precision)
-    reasons = []
-    if found.confidence is None:
-        reasons.append(
-            _what_it_takes(found, sample, audit, bool(eligible[sample.population].any()))
+    def search(sample: Sample) -> Threshold:
+        known = arrays.known_labels(session, question, sample)
+        return find_threshold(
+            sample, known, eligible, scores.confidence, class_number, request.precision
         )
+
+    sample = arrays.load_sample(session, audit) if audit else None
+    found = search(sample) if sample else None
+    is_open = audit is not None and audit.closed_at is None
+    if found is None or (found.more_labels and not is_open):
+        # Further labels would go to a new audit, which starts from none.
+        nothing = np.zeros(0, dtype=int)
+        found = search(
+            Sample(arrays.plan(session, question, scores, class_number), nothing, nothing)
+        )
+
+    reasons = []
+    if found.more_labels is None:
+        reasons.append(_OUT_OF_REACH)
+    elif found.more_labels:
+        state = service.state(session, question) if is_open else None
+        reasons.append(_what_it_takes(found.more_labels, state))
     if set_key != question.served_key:
         reasons.append(
             "Other predictions than the audited ones are served now. To go back to them, PUT "
@@ -58,20 +75,18 @@ def find(session: Session, question: Question, request: ThresholdRequest) -> Thr
     )
 
 
-def _what_it_takes(found: Threshold, sample: Sample, audit: Audit | None, predicted: bool) -> str:
-    if not predicted:
-        return "The model gives this class to no node that a threshold could cover."
-    if found.more_labels is None:
+def _what_it_takes(more_labels: int, audit: AuditState | None) -> str:
+    needs = f"It needs about {more_labels} more audit labels, if errors stay this rare."
+    size = more_labels + (audit.answered if audit else 0)
+    if audit and audit.counted < audit.answered:
         return (
-            "The audit's answers cannot assure this precision at any confidence, and more are "
-            "unlikely to. Ask for a lower one, or improve the model with more labels."
+            f"{audit.answered - audit.counted} answers do not count yet, as an earlier item has "
+            "none. GET /graphs/{graph}/queue?order=audit lists it first."
         )
-    needs = f"It needs about {found.more_labels} more audit labels, if errors stay this rare."
-    size = sample.labels + found.more_labels
     if size > MAX_AUDIT_SIZE:
         return f"{needs} That is more than an audit holds, so ask for a lower precision."
-    if audit is None or audit.closed_at:
+    if audit is None:
         return f"{needs} POST /graphs/{{graph}}/audit with this `class` starts an audit."
-    if size > len(np.unique(arrays.draws_of(audit))):
+    if size > audit.size:
         return f'{needs} PATCH /graphs/{{graph}}/audit with {{"size": {size}}} draws them.'
     return f"{needs} GET /graphs/{{graph}}/queue?order=audit hands them out."

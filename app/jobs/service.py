@@ -29,7 +29,9 @@ def find(session: Session, question: Question, kind: Kind, status: Status) -> Jo
 
 def enqueue(session: Session, question: Question, kind: Kind, lane: Lane) -> Job:
     job = Job(question_key=question.key, kind=kind, lane=lane)
-    question.error = None
+    # A fresh queue is no second try at whatever failed.
+    if kind != Kind.QUEUE:
+        question.error = None
     session.add(job)
     session.flush()
     return job
@@ -64,6 +66,14 @@ def request_queue(session: Session, question: Question) -> None:
     """Have the queue refreshed. The job that encodes a graph asks for its first."""
     if _is_encoded(session, question):
         _enqueue_once(session, question, Kind.QUEUE, Lane.LIVE)
+
+
+def retry(session: Session, question: Question) -> None:
+    """Queue whatever a failure may have left undone, short of a round."""
+    question.error = None
+    if question.candidate_key is None or question.config["rounds"] == 0:
+        request_quick_model(session, question)
+    request_queue(session, question)
 
 
 def _is_encoded(session: Session, question: Question) -> bool:

@@ -18,6 +18,11 @@ def candidate_set(session: Session, question: Question) -> PredictionSet | None:
     return session.get(PredictionSet, question.candidate_key) if question.candidate_key else None
 
 
+def quick_set(session: Session, question: Question) -> PredictionSet | None:
+    keys = _latest(session, question, 1, of_rounds=False)
+    return session.get_one(PredictionSet, keys[0]) if keys else None
+
+
 def set_of(session: Session, round_: Round) -> PredictionSet | None:
     query = select(PredictionSet).filter_by(job_key=round_.key, round_id=round_.id, kept=True)
     return session.scalar(query)
@@ -29,7 +34,7 @@ def require_set_of(session: Session, round_: Round) -> PredictionSet:
     if round_.job.status != Status.SUCCEEDED:
         raise Conflict(f"Round {round_.id} is {round_.job.status}, so it has no predictions.")
     raise Conflict(
-        f"The predictions of round {round_.id} are gone: the latest {KEPT_ROUNDS} rounds are kept. "
+        f"The predictions of round {round_.id} are gone: at most {KEPT_ROUNDS} rounds are kept. "
         "Choose one whose `kept` is true."
     )
 
@@ -37,7 +42,8 @@ def require_set_of(session: Session, round_: Round) -> PredictionSet:
 def require_explained(session: Session, set_key: int | None) -> None:
     if set_key and session.get_one(PredictionSet, set_key).weights is None:
         raise Conflict(
-            "These predictions are from a release that kept no explanations. Request a round."
+            "These predictions are from a release that kept no explanations. Request a round, and "
+            "serve or audit that one."
         )
 
 
@@ -65,11 +71,11 @@ def release(session: Session, question: Question) -> None:
 
 
 def find(session: Session, question: Question, target: Target) -> PredictionSet:
-    audit = session.get(Audit, question.key)
+    audit, quick = session.get(Audit, question.key), quick_set(session, question)
     key = {
         "served": question.served_key,
         "audited": audit.set_key if audit else None,
-        "quick": next(iter(_latest(session, question, 1, of_rounds=False)), None),
+        "quick": quick.key if quick else None,
     }[target]
     if key is None:
         raise Conflict(f"The graph has no {target} predictions yet.")

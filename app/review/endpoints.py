@@ -4,6 +4,7 @@ from fastapi import APIRouter, Query
 
 from sitgraph.app.dependencies import Db
 from sitgraph.app.graphs.service import question_of
+from sitgraph.app.jobs import service as jobs
 from sitgraph.app.review import service
 from sitgraph.app.review.schemas import Queue, QueueRequest, SuspectLabels, SuspectsRequest
 
@@ -15,6 +16,13 @@ def get_queue(database: Db, graph: str, request: Annotated[QueueRequest, Query()
     """What to label next. It needs no labels to begin with, and reading it reserves nothing."""
     with database.read() as session:
         return service.queue(session, question_of(session, graph), request)
+
+
+@router.post("/graphs/{graph}/queue", status_code=204)
+def refresh_queue(database: Db, graph: str) -> None:
+    """Build the queue again. Labels do this by themselves, so it is needed only after a failure."""
+    with database.write() as session:
+        jobs.retry(session, question_of(session, graph))
 
 
 @router.get("/graphs/{graph}/suspect-labels")

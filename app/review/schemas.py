@@ -13,7 +13,10 @@ class SuspectsRequest(Input):
     limit: int = Field(default=20, ge=1, le=MAX_PAGE_SIZE)
 
 
-class QueueRequest(SuspectsRequest):
+class QueueRequest(Input):
+    limit: int = Field(
+        default=20, ge=1, le=MAX_PAGE_SIZE, description="Apart from an audit's, 200 items at most."
+    )
     order: Literal["useful", "likely", "random", "audit"] | None = Field(
         default=None, description="By default `useful`, or `likely` if `class` is given."
     )

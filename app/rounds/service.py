@@ -50,14 +50,15 @@ def request(session: Session, question: Question, body: RoundsCreate) -> Round:
         if config[fixed] != question.config[fixed]:
             raise Invalid(f"config.{fixed}: this is set when a graph is uploaded. Remove it.")
     if not can_learn(session, question):
-        raise Conflict(f"{TOO_FEW_CLASSES} Submit labels first.")
+        retry = " POST /graphs/{graph}/queue retries the failed job." if question.error else ""
+        raise Conflict(f"{TOO_FEW_CLASSES} Submit labels first.{retry}")
     if (planned := _planned(session, question)) and planned.config != config:
         raise Conflict(
             f"Round {planned.id} has planned the next round with another config. "
             "Wait for it or cancel it."
         )
-    if question.candidate_key is None:
-        jobs.request_quick_model(session, question)
+    if question.error or question.candidate_key is None:
+        jobs.retry(session, question)
     return _next_round(session, question, config, body.count or _usual_count(session, question))
 
 

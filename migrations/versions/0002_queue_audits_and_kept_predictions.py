@@ -58,6 +58,7 @@ def upgrade() -> None:
         sa.Column("question_key", sa.Integer(), nullable=False),
         sa.Column("node", sa.Integer(), nullable=False),
         sa.Column("position", sa.Integer(), nullable=False),
+        sa.Column("final_class_number", sa.Integer(), nullable=True),
         sa.ForeignKeyConstraint(
             ["question_key"],
             ["audits.key"],
@@ -67,41 +68,39 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("question_key", "node", name=op.f("pk_audit_items")),
         sqlite_with_rowid=False,
     )
-    with op.batch_alter_table("label_events", schema=None) as batch_op:
-        batch_op.add_column(
-            sa.Column("purpose", sa.String(), server_default="training", nullable=False)
-        )
 
-    with op.batch_alter_table("labels", schema=None) as batch_op:
-        batch_op.add_column(
-            sa.Column("purpose", sa.String(), server_default="training", nullable=False)
-        )
+    # Not in batches, which would rebuild the tables and lose their AUTOINCREMENT.
+    op.add_column(
+        "label_events", sa.Column("purpose", sa.String(), server_default="training", nullable=False)
+    )
 
-    with op.batch_alter_table("prediction_sets", schema=None) as batch_op:
-        batch_op.add_column(
-            sa.Column("kept", sa.Boolean(), server_default=sa.false(), nullable=False)
-        )
-        batch_op.add_column(sa.Column("weights", sa.JSON(none_as_null=True), nullable=True))
+    op.add_column(
+        "labels", sa.Column("purpose", sa.String(), server_default="training", nullable=False)
+    )
 
-    with op.batch_alter_table("predictions", schema=None) as batch_op:
-        batch_op.add_column(sa.Column("text_class_number", sa.Integer(), nullable=True))
-        batch_op.add_column(sa.Column("text_confidence", sa.Double(), nullable=True))
-        batch_op.add_column(sa.Column("drivers", sa.LargeBinary(), nullable=True))
+    op.add_column(
+        "prediction_sets",
+        sa.Column("kept", sa.Boolean(), server_default=sa.false(), nullable=False),
+    )
+    op.add_column(
+        "prediction_sets", sa.Column("weights", sa.JSON(none_as_null=True), nullable=True)
+    )
 
-    with op.batch_alter_table("questions", schema=None) as batch_op:
-        batch_op.add_column(
-            sa.Column(
-                "descriptions", sa.JSON(none_as_null=True), server_default="{}", nullable=False
-            )
-        )
-        batch_op.add_column(sa.Column("candidate_key", sa.Integer(), nullable=True))
-        batch_op.add_column(
-            sa.Column("pinned", sa.Boolean(), server_default=sa.false(), nullable=False)
-        )
+    op.add_column("predictions", sa.Column("text_class_number", sa.Integer(), nullable=True))
+    op.add_column("predictions", sa.Column("text_confidence", sa.Double(), nullable=True))
+    op.add_column("predictions", sa.Column("drivers", sa.LargeBinary(), nullable=True))
 
-    with op.batch_alter_table("rounds", schema=None) as batch_op:
-        batch_op.add_column(sa.Column("label_version", sa.Integer(), nullable=True))
-        batch_op.add_column(sa.Column("settled", sa.Boolean(), nullable=True))
+    op.add_column(
+        "questions",
+        sa.Column("descriptions", sa.JSON(none_as_null=True), server_default="{}", nullable=False),
+    )
+    op.add_column("questions", sa.Column("candidate_key", sa.Integer(), nullable=True))
+    op.add_column(
+        "questions", sa.Column("pinned", sa.Boolean(), server_default=sa.false(), nullable=False)
+    )
+
+    op.add_column("rounds", sa.Column("label_version", sa.Integer(), nullable=True))
+    op.add_column("rounds", sa.Column("settled", sa.Boolean(), nullable=True))
 
     op.execute("UPDATE questions SET candidate_key = served_key")
     op.execute(

@@ -10,9 +10,9 @@ import numpy as np
 
 # A stratum is a band of one predicted class, and these are the bands' ends, surest first.
 BANDS = np.array([0.1, 0.25, 0.5, 0.75, 1.0])
-# Thresholds lie in the top bands, which are also the smallest.
-_BAND_RATES = np.array([3.0, 2.0, 1.25, 1.0, 1.0])
-_FOCUS_SHARE = 0.6
+# Thresholds lie in the top bands. A steeper tilt would weaken the test of a wide one.
+_BAND_RATES = np.array([1.5, 1.5, 1.5, 1.0, 1.0])
+_FOCUS_SHARE = 0.7
 _MIN_DOUBT = 0.1
 UNANSWERED = -1
 

@@ -1,24 +1,29 @@
 """The confidence above which a class's predictions have a given precision, with 95% assurance.
 
-Each candidate threshold is tested by betting on the draws above it (Waudby-Smith and Ramdas,
-2024). If its precision is short of the target, the chance that the stake ever grows 1/α times is
-at most α. So the assurance is exact for unequal weights, and survives asking after every label.
+Only unlabelled nodes are acted on. For those above a candidate threshold to miss the target, the
+whole region must hold some least number of errors. We bet on each newly drawn node against that
+number: if the region does hold so many, the chance that the stake ever grows 1/α times is at most α
+(Ville's inequality). So the assurance is exact for unequal weights, and survives asking after every
+label. The number may depend on the labels, because the winnings only rise with it.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from sitgraph_core.audit.sample import BANDS, Sample
+from sitgraph_core.audit.sample import BANDS, UNANSWERED, Sample
 
 ASSURANCE = 0.95
-_STAKES = np.array([0.05, 0.12, 0.25, 0.4, 0.55, 0.7, 0.85, 0.95])
-_RISK_EACH = (1 - ASSURANCE) / len(BANDS)
+_STAKES = np.array([0.2, 0.5, 0.8, 0.98])
+_LOG_WEALTH_TO_WIN = np.log(len(BANDS) / (1 - ASSURANCE))
+_FURTHER_DRAWS = np.geomspace(1, 20_000, 80)
+# More labels are not worth asking for if they would leave less of the region than this to act on.
+_MIN_SHARE_LEFT = 0.1
 
 
 @dataclass(frozen=True)
 class Threshold:
-    """`confidence` is None if no threshold is assured.
+    """`covered` counts unlabelled nodes. `confidence` is None if no threshold is assured.
 
     `more_labels` then estimates what it would take, and is None if the target looks out of reach.
     """
@@ -29,54 +34,90 @@ class Threshold:
 
 
 def find_threshold(
-    sample: Sample, eligible: np.ndarray, confidence: np.ndarray, class_number: int, target: float
+    sample: Sample,
+    known: np.ndarray,
+    eligible: np.ndarray,
+    confidence: np.ndarray,
+    class_number: int,
+    target: float,
 ) -> Threshold:
-    """`eligible`, [num_nodes], marks the predictions that may be acted on."""
+    """By node: `known` is its label or UNANSWERED, and `eligible` whether it may be acted on."""
     eligible = eligible & sample.population
     ranked = np.sort(confidence[eligible])[::-1]
-    if not len(ranked):
+    cuts = ranked[np.ceil(BANDS * len(ranked)).astype(int) - 1] if len(ranked) else ranked
+    unlabelled = known == UNANSWERED
+    bets = {
+        float(cut): _Bet(sample, known, region, class_number, target)
+        for cut in cuts
+        if (region := eligible & (confidence >= cut))[unlabelled].any()
+    }
+    if won := [cut for cut, bet in bets.items() if bet.is_won()]:
+        return Threshold(min(won), len(bets[min(won)].unlabelled), 0)
+    if not (draws := [count for bet in bets.values() if (count := bet.draws_to_win())]):
         return Threshold(None, 0, None)
-    best, needs, risk = None, [], 0.0
-    for cut in ranked[np.ceil(BANDS * len(ranked)).astype(int) - 1]:
-        bet = _Bet(sample, eligible & (confidence >= cut), class_number, target)
-        # A candidate that passes hands its share of the risk on to the next.
-        risk += _RISK_EACH
-        if bet.log_wealth >= -np.log(risk):
-            best = Threshold(float(cut), int(bet.region.sum()), 0)
-        else:
-            risk = 0.0
-            needs.append(bet.labels_to_win())
-    return best or Threshold(None, 0, min(filter(None, needs), default=None))
+    labels = _expected_nodes(sample.probabilities[unlabelled], np.array([min(draws)]))
+    return Threshold(None, 0, max(1, round(float(labels[0]))))
+
+
+def _expected_nodes(chances: np.ndarray, draws: np.ndarray) -> np.ndarray:
+    """How many of the nodes with these `chances` come up in each number of `draws`."""
+    values, counts = np.unique(chances, return_counts=True)
+    return (1 - (1 - values) ** draws[:, None]) @ counts
 
 
 class _Bet:
     def __init__(
-        self, sample: Sample, region: np.ndarray, class_number: int, target: float
+        self,
+        sample: Sample,
+        known: np.ndarray,
+        region: np.ndarray,
+        class_number: int,
+        target: float,
     ) -> None:
-        self.region, self._sample, self._target = region, sample, target
+        self._allowed, self._size = 1 - target, region.sum()
+        self._known_errors = (region & (known != UNANSWERED) & (known != class_number)).sum()
+        self.unlabelled = sample.probabilities[region & (known == UNANSWERED)]
+        firsts = np.sort(np.unique(sample.nodes, return_index=True)[1])
+        drawn = sample.where(firsts[region[sample.nodes[firsts]]])
         self._rarest = sample.probabilities[region].min()
-        inside = sample.where(region[sample.nodes])
-        self._weights = self._rarest / sample.probabilities[inside.nodes]
-        self._right = inside.truth == class_number
-        self._log_wealths = self._log_returns(self._weights, self._right).sum(axis=1)
-        self._log_wealths -= np.log(len(_STAKES))
-        self.log_wealth = np.logaddexp.reduce(self._log_wealths)
+        self._weights = self._rarest / sample.probabilities[drawn.nodes]
+        self._wrong = (drawn.truth != class_number).astype(float)
 
-    def _log_returns(self, weights: np.ndarray, right: np.ndarray | bool) -> np.ndarray:
-        """[stakes, draws]. The heaviest possible error loses just the stake."""
-        return np.log1p(_STAKES[:, None] * weights * (right / self._target - 1))
+    def is_won(self) -> bool:
+        errors = np.floor(self._allowed * len(self.unlabelled) + 1e-9) + 1 + self._known_errors
+        return bool(_wins(self._winnings_so_far(np.array([errors])))[0])
 
-    def labels_to_win(self) -> int | None:
+    def draws_to_win(self) -> float | None:
         """If errors go on at their rate so far. A hopeful prior stands in while draws are few."""
-        errors = self._weights[~self._right].sum()
-        error_rate = (errors + 0.5) / (self._weights.sum() + 2 / (1 - self._target))
-        chances, counts = np.unique(self._sample.probabilities[self.region], return_counts=True)
-        wins, losses = (self._log_returns(self._rarest / chances, right) for right in (True, False))
-        growth = ((1 - error_rate) * wins + error_rate * losses) @ (chances * counts)
-        if not (growth > 0).any():
-            return None
-        draws = ((-np.log(_RISK_EACH) - self._log_wealths)[growth > 0] / growth[growth > 0]).min()
-        unseen = np.delete(self._sample.probabilities, self._sample.nodes)
-        if not unseen.any():
-            return None
-        return max(1, round(float((1 - (1 - unseen) ** draws).sum())))
+        rate = (self._wrong @ self._weights + 0.25) / (self._weights.sum() + 2 / self._allowed)
+        labels = _expected_nodes(self.unlabelled, _FURTHER_DRAWS)
+        left = len(self.unlabelled) - labels
+        errors = self._allowed * left + 0.5 + self._known_errors + rate * labels
+        # The future is taken at its midpoint, and at the mean weight of a draw.
+        hidden = errors - self._wrong.sum() - rate * labels / 2
+        shares = hidden / (self._size - len(self._wrong) - labels / 2)
+        weight = self._rarest / self.unlabelled.mean()
+        ahead = labels * _log_winnings(np.array([[weight]]), np.array([[rate]]), shares[:, None])
+        worthwhile = left >= _MIN_SHARE_LEFT * self._size
+        winning = _FURTHER_DRAWS[worthwhile & _wins(self._winnings_so_far(errors) + ahead)]
+        return float(winning[0]) if len(winning) else None
+
+    def _winnings_so_far(self, errors: np.ndarray) -> np.ndarray:
+        """Against each number of `errors` in the region: [stakes, len(errors)]."""
+        hidden = errors[:, None] - (self._wrong.cumsum() - self._wrong)
+        shares = hidden / (self._size - np.arange(len(self._wrong)))
+        return _log_winnings(self._weights, self._wrong, shares)
+
+
+def _log_winnings(weights: np.ndarray, wrong: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """Fair odds if these `shares`, [bets, draws], of the undrawn nodes were errors.
+
+    The heaviest possible error loses just the stake. Returns [stakes, bets].
+    """
+    risked, shares = _STAKES[:, None, None] * weights, shares.clip(max=0.999)
+    if_right, if_wrong = np.log1p(risked * shares / (1 - shares)), np.log1p(-risked)
+    return ((1 - wrong) * if_right + wrong * if_wrong).sum(axis=2)
+
+
+def _wins(log_winnings: np.ndarray) -> np.ndarray:
+    return np.logaddexp.reduce(log_winnings) - np.log(len(_STAKES)) >= _LOG_WEALTH_TO_WIN

@@ -10,6 +10,7 @@ from alembic import command
 from pydantic import ValidationError
 
 from sitgraph.app.settings import Settings
+from sitgraph.app.tables import Table
 from tests.toy import toy_upload
 
 
@@ -88,3 +89,12 @@ def test_a_setting_that_would_be_ignored_is_refused_without_echoing_it(setting):
     with pytest.raises(ValidationError, match="is supported") as refusal:
         Settings(**setting)
     assert "secret" not in str(refusal.value)
+
+
+def test_no_migration_lets_a_deleted_rows_key_be_used_again(service):
+    with service.database.engine.connect() as connection:
+        sql = dict(connection.exec_driver_sql("SELECT name, sql FROM sqlite_master").all())
+    for name, table in Table.metadata.tables.items():
+        options = table.dialect_options["sqlite"]
+        assert ("AUTOINCREMENT" in sql[name]) == options["autoincrement"], name
+        assert ("WITHOUT ROWID" in sql[name]) != options["with_rowid"], name

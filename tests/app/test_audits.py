@@ -36,7 +36,7 @@ def audit(service, graph, truth=true_label, **body):
 
 def threshold(service, graph, **params):
     return service.get(
-        f"/graphs/{graph}/thresholds", **{"class": "benign", "precision": 0.8} | params
+        f"/graphs/{graph}/thresholds", **{"class": "benign", "precision": 0.6} | params
     )
 
 
@@ -102,6 +102,7 @@ def test_a_skipped_item_holds_back_the_later_answers(service, graph):
     state = service.get(f"/graphs/{graph}/audit")
     assert (state["size"], state["answered"], state["counted"]) == (10, 9, 3)
     assert waiting(service, graph) == [nodes[3]]
+    assert "6 answers do not count yet" in threshold(service, graph)["reason"]
 
 
 def test_splits_show_guilt_by_association_and_a_weak_forum(service, graph):
@@ -121,6 +122,8 @@ def test_splits_show_guilt_by_association_and_a_weak_forum(service, graph):
     assert groups[True]["labels"] == len(associates & answers.keys())
     wrongly = {v: g["classes"]["hate speech"]["false_positive_rate"] for v, g in groups.items()}
     assert wrongly[True]["low"] > wrongly[False]["high"]
+    service.call("POST", f"/graphs/{graph}/audit/close")
+    assert split(flagged="hate speech") == groups
     groups = split(metadata="forum")
     assert groups.keys() == {"0", "1", None}
     assert groups["1"]["accuracy"]["high"] < groups["0"]["accuracy"]["low"]
@@ -128,7 +131,6 @@ def test_splits_show_guilt_by_association_and_a_weak_forum(service, graph):
 
 
 def test_a_threshold_says_what_it_needs_and_then_what_it_covers(service, graph):
-    before = service.predictions(graph)
     found = threshold(service, graph)
     assert (found["confidence"], found["applies"], found["audit"]) == (None, False, None)
     assert "starts an audit" in found["reason"]
@@ -143,7 +145,7 @@ def test_a_threshold_says_what_it_needs_and_then_what_it_covers(service, graph):
     assert (found["applies"], found["reason"], found["more_labels"]) == (True, None, 0)
     covered = [
         node
-        for node, row in before.items()
+        for node, row in service.predictions(graph).items()
         if (row["label"], row["source"]) == ("benign", "model")
         and row["confidence"] >= found["confidence"]
     ]
@@ -152,11 +154,11 @@ def test_a_threshold_says_what_it_needs_and_then_what_it_covers(service, graph):
 
 
 def test_a_threshold_can_require_that_the_text_agrees(service, graph):
+    audit(service, graph, size=100)
     path = f"/graphs/{graph}/predictions"
     agreed = service.get(path, label="benign", source="model", text_agrees=True, limit=1000)[
         "items"
     ]
-    audit(service, graph, size=200)
     found = threshold(service, graph, text_agrees=True)
     assert found["covered"] == sum(row["confidence"] >= found["confidence"] for row in agreed)
     assert found["covered"] < threshold(service, graph)["covered"]
@@ -170,9 +172,9 @@ def test_a_poor_model_gets_no_threshold(service, graph):
 
 
 def test_a_threshold_stops_applying_when_another_model_is_served(service, graph):
-    audit(service, graph, size=150)
+    audit(service, graph, size=100)
     found = threshold(service, graph)
-    service.label(graph, service.get(f"/graphs/{graph}/queue")["items"][0]["node"])
+    service.label(graph, "n0")
     service.work()
     later = threshold(service, graph)
     assert (later["applies"], later["confidence"]) == (False, found["confidence"])
@@ -199,7 +201,7 @@ def test_a_new_audit_leaves_out_what_the_last_one_taught(service, graph):
     assert service.get(f"/graphs/{graph}/audit")["size"] == SIZE - 115
     service.call("POST", f"/graphs/{graph}/audit/close")
     assert "Every node" in service.refusal(409, "POST", f"/graphs/{graph}/audit")
-    assert threshold(service, graph)["applies"]
+    assert threshold(service, graph)["covered"] == 0
     service.call("DELETE", f"/graphs/{graph}")
     assert set(service.row_counts().values()) == {0}
 
@@ -213,3 +215,19 @@ def test_an_audit_needs_predictions_and_its_reports_need_an_audit(service):
     assert "precision" in service.refusal(
         422, "GET", f"{path}/thresholds?class=benign&precision=95"
     )
+
+
+def test_corrections_after_closing_do_not_flatter_the_audit(service, graph):
+    answers = audit(service, graph, truth=lambda _: "benign", size=60)
+    service.call("POST", f"/graphs/{graph}/audit/close")
+    before = service.get(f"/graphs/{graph}/error-rates")["accuracy"]
+    service.label(graph, *answers)
+    assert service.get(f"/graphs/{graph}/error-rates")["accuracy"] == before
+
+
+def test_starting_an_audit_does_not_hide_a_failed_round(service, graph, monkeypatch):
+    monkeypatch.setattr("sitgraph.workers.runner.run_round", lambda *_: 1 / 0)
+    service.call("POST", f"/graphs/{graph}/rounds")
+    service.work()
+    audit(service, graph, size=5)
+    assert "ZeroDivisionError" in service.get(f"/graphs/{graph}")["error"]

@@ -107,3 +107,9 @@ def test_a_series_stops_once_nothing_changes(service):
     assert len(earlier) < 5
     assert (last["settled"], last["following"]) == (True, 0)
     assert not any(round_["settled"] for round_ in earlier)
+
+
+def test_falling_back_to_the_quick_model_loses_no_labels(service, graph):
+    another_round(service, graph, "n20")
+    state = service.call("PUT", f"/graphs/{graph}/pin", {"predictions": "quick"})
+    assert (state["served_round"], state["outdated"]) == (None, False)

@@ -117,3 +117,25 @@ def test_a_wrong_label_is_the_first_suspect_until_it_is_corrected(service):
     service.label(graph, "n3")
     assert service.get(path)["stale"]
     assert "n3" not in nodes(service.get(path))
+
+
+def test_a_queue_that_failed_is_built_again_with_the_next_round(service, monkeypatch):
+    graph = service.create(rounds=1)
+    service.step()
+    with monkeypatch.context() as patch:
+        patch.setattr("sitgraph.workers.runner.refresh_review", lambda *_: 1 / 0)
+        service.work_live()
+    assert service.get(f"/graphs/{graph}")["error"]
+    service.work()
+    assert not queue(service, graph)["stale"]
+
+
+def test_a_graph_without_labels_can_retry_its_encoding(start_service, tmp_path):
+    broken = start_service(text_encoder=str(tmp_path / "missing"))
+    graph = broken.create(labelled=0)
+    broken.work()
+    mended = start_service()
+    assert "/queue retries" in mended.refusal(409, "POST", f"/graphs/{graph}/rounds")
+    mended.call("POST", f"/graphs/{graph}/queue")
+    mended.work()
+    assert (len(nodes(queue(mended, graph))), mended.get(f"/graphs/{graph}")["error"]) == (20, None)

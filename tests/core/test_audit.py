@@ -12,11 +12,11 @@ NO_DRAWS = np.zeros(0, dtype=int)
 
 
 class World:
-    """20,000 nodes, of which a model flags 2% with the given precision and misses a few more."""
+    """20,000 nodes, of which a model flags some with the given precision and misses a few more."""
 
-    def __init__(self, precision, focus=1):
+    def __init__(self, precision, focus=1, flagged=400):
         self.rng = np.random.default_rng(0)
-        self.answers = (np.arange(20_000) < 400).astype(int)
+        self.answers = (np.arange(20_000) < flagged).astype(int)
         self.confidence = self.rng.uniform(0.5, 1, 20_000)
         right = np.where(self.answers, precision(self.confidence), 0.98 + 0.02 * self.confidence)
         self.truth = np.where(self.rng.random(20_000) < right, self.answers, 1 - self.answers)
@@ -28,11 +28,16 @@ class World:
             self.chances, extended(draws, self.chances, size, self.rng), self.truth
         )
 
-    def threshold(self, sample, target):
-        return find_threshold(sample, self.answers == 1, self.confidence, 1, target)
+    def threshold(self, sample, target, also_labelled=NO_DRAWS):
+        self.known, labelled = np.full(20_000, UNANSWERED), np.r_[sample.nodes, also_labelled]
+        self.known[labelled] = self.truth[labelled]
+        return find_threshold(sample, self.known, self.answers == 1, self.confidence, 1, target)
 
-    def precision(self, cut):
-        return self.truth[(self.answers == 1) & (self.confidence >= cut)].mean()
+    def left(self, cut):
+        """Whether each node that the last threshold leaves to act on is of the class."""
+        return self.truth[
+            (self.answers == 1) & (self.confidence >= cut) & (self.known == UNANSWERED)
+        ]
 
 
 @given(st.integers(0, 10**6), st.integers(1, 60), st.none() | st.integers(0, 3))
@@ -97,29 +102,53 @@ def test_weighted_rates_are_unbiased_and_their_intervals_hold():
     assert (high - low)[1].mean() < 0.15
 
 
-def test_the_assurance_holds_just_below_the_target_however_often_one_looks():
-    world = World(lambda c: 0.88)
-    best = max(world.precision(cut) for cut in (0, 0.625, 0.75, 0.875, 0.95))
-    wrong = 0
+def test_a_threshold_takes_a_run_of_right_answers_that_chance_gives_under_1_percent_of_the_time():
+    everyone, size = np.ones(10**5, dtype=bool), 10**5
+
+    def passes(run):
+        known = np.where(np.arange(size) < run, 1, UNANSWERED)
+        sample = Sample(everyone / size, np.arange(run), known[:run])
+        return find_threshold(sample, known, everyone, np.ones(size), 1, 0.9).confidence is not None
+
+    assert 0.01 > 0.9 ** next(filter(passes, range(1, 100))) > 0.001
+
+
+@pytest.mark.parametrize("flagged", [150, 2000])
+def test_the_assurance_holds_for_the_nodes_left_to_act_on_however_often_one_looks(flagged):
+    world, wrong = World(lambda c: 1, flagged=flagged), 0
+    # A tenth is wrong above every confidence, so no threshold should pass by much.
+    world.truth[np.argsort(-world.confidence[:flagged])[::10]] = 0
     for _ in range(100):
-        draws = world.sample(400).nodes
-        looks = (Sample.answered(world.chances, draws[:n], world.truth) for n in range(50, 500, 75))
-        cuts = [world.threshold(sample, best).confidence for sample in looks]
-        wrong += any(cut is not None and world.precision(cut) < best for cut in cuts)
+        draws, missed = world.sample(400).nodes, False
+        for size in range(50, len(draws), len(draws) // 8):
+            cut = world.threshold(Sample.answered(world.chances, draws[:size], world.truth), 0.9)
+            missed |= cut.confidence is not None and world.left(cut.confidence).mean() < 0.9
+        wrong += missed
     assert wrong <= 5
 
 
+def test_labelling_the_right_answers_away_withdraws_the_threshold():
+    world = World(lambda c: 0.95, flagged=2000)
+    sample = world.sample(500)
+    assert world.threshold(sample, 0.85).covered > 1000
+    right = np.flatnonzero(world.truth[:2000])
+    assert world.threshold(sample, 0.85, right[20:]).confidence is None
+
+
 def test_a_rare_class_takes_hundreds_of_labels_and_the_estimate_of_them_is_fair():
-    world = World(lambda c: np.where(c > 0.74, 0.995, 0.6))
+    world = World(lambda c: np.where(c > 0.74, 0.997, 0.6), flagged=1000)
     early = world.sample(60)
     found = world.threshold(early, 0.95)
     assert (found.confidence, found.covered) == (None, 0)
-    assert 50 < found.more_labels < 500
-    found = world.threshold(world.sample(60 + 2 * found.more_labels, early.nodes), 0.95)
-    assert world.precision(found.confidence) >= 0.95
-    assert (
-        found.covered == ((world.answers == 1) & (world.confidence >= found.confidence)).sum() > 90
-    )
+    assert 100 < found.more_labels < 600
+    found = world.threshold(world.sample(60 + found.more_labels * 5 // 4, early.nodes), 0.95)
+    assert world.left(found.confidence).mean() >= 0.95
+    assert found.covered == len(world.left(found.confidence)) > 200
+
+
+def test_no_labels_are_asked_for_a_class_that_the_audit_would_use_up():
+    world = World(lambda c: 1, flagged=20)
+    assert [world.threshold(world.sample(n), 0.95).more_labels for n in (1, 200)] == [None, None]
 
 
 def test_a_precision_out_of_reach_asks_for_no_more_labels():

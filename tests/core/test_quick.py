@@ -113,6 +113,14 @@ def test_a_class_without_a_label_keeps_a_chance_that_labels_wear_down():
     assert 2 not in few.argmax(1)
 
 
+@pytest.mark.parametrize("count", [60, 20_000])
+def test_copies_of_a_few_texts_with_consistent_labels_fit(count):
+    truth = torch.arange(21_000) % 3
+    views = noisy_views(truth, [0.5, 0.5])
+    views.x[:] = views.x[torch.arange(21_000) % 9]
+    assert accuracy(fitted(views, first(count, truth)).probabilities, truth) == 1
+
+
 def test_fifty_thousand_labels_fit():
     truth = torch.arange(60_000) % 3
     assert (

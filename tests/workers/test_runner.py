@@ -216,3 +216,12 @@ def test_a_model_that_cannot_be_loaded_says_what_to_do(start_service, tmp_path, 
     assert mended.get(f"/graphs/{graph}")["error"] is None
     assert [r["status"] for r in mended.rounds(graph)] == ["failed", *["succeeded"] * 3]
     assert mended.get("/nodes/n50/prediction")["model"] == "sit+quick"
+
+
+def test_a_new_graph_never_gets_a_deleted_ones_model(service):
+    deleted = service.create(rounds=0)
+    service.work()
+    service.call("DELETE", f"/graphs/{deleted}")
+    graph = service.create(size=150, rounds=0)
+    service.work()
+    assert len(service.predictions(graph)) == 150
