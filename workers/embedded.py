@@ -18,6 +18,7 @@ from sitgraph.workers.leases import Lease, claim
 from sitgraph.workers.runner import Runner
 
 _POLL_SECONDS = 0.1
+_TRAIN_NICENESS = 5
 
 
 class LaneLoop:
@@ -57,6 +58,9 @@ def main() -> None:
     if lane == Lane.LIVE:
         # Two pools of spinning threads on the same cores would slow both lanes many times over.
         torch.set_num_threads(1)
+    else:
+        # An expert is waiting for the live lane and the API; nobody is for a round.
+        os.nice(_TRAIN_NICENESS)
     loop = LaneLoop(Settings(), lane)
     threading.Thread(target=loop.stop_with_parent, daemon=True).start()
     loop.run()

@@ -163,3 +163,10 @@ def test_what_the_csv_module_writes_is_read_back(texts, delimiter, quoting):
     writer.writeheader()
     writer.writerows(rows)
     assert read_csv("f", file.getvalue().encode(), ("id", "text")).rows == rows
+
+
+def test_a_form_can_describe_its_classes(service):
+    graph, _ = stored(service, descriptions='{"Spam": "Adverts"}')
+    assert graph["descriptions"] == {"spam": "Adverts"}
+    detail = service.refusal(400, "POST", "/graphs", **form(descriptions="spam: Adverts"))
+    assert "`descriptions` is not valid JSON" in detail
