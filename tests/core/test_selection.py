@@ -3,12 +3,13 @@ import torch
 import torch.nn.functional as F
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sklearn.metrics import f1_score
 
 from sitgraph_core.graph import Labels
 from sitgraph_core.quick import QuickModel
 from sitgraph_core.selection import Selector, _same_dilemma
 from sitgraph_core.trust import Trust
-from tests.core.synthetic import accuracy, first, fitted, no_names, noisy_views
+from tests.core.synthetic import first, fitted, no_names, noisy_views
 from tests.toy import CLASSES
 
 NOBODY = torch.zeros(0, dtype=torch.long)
@@ -59,7 +60,10 @@ def test_chosen_labels_teach_more_than_random_ones_where_classes_are_rare():
             quick = fitted(views, Labels(chosen, truth[chosen]), 8)
         drawn = torch.randperm(900, generator=torch.Generator().manual_seed(seed))[:30]
         by_chance = fitted(views, Labels(drawn, truth[drawn]), 8).probabilities
-        gains.append(accuracy(quick.probabilities, truth) - accuracy(by_chance, truth))
+        ours, theirs = (
+            f1_score(truth, p.argmax(1), average="macro") for p in (quick.probabilities, by_chance)
+        )
+        gains.append(ours - theirs)
     assert sum(gains) / 4 > 0.02
 
 
