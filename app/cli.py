@@ -24,6 +24,25 @@ def main() -> None:
     demo.add_argument("--data", type=Path, help="a folder with nodes.csv and edges.csv")
     demo.set_defaults(run=_demo)
 
+    datasets = commands.add_parser("datasets", help="get the paper's benchmarks")
+    actions = datasets.add_subparsers(required=True, metavar="ACTION")
+    get = actions.add_parser("get", help="download one and convert it to a graph folder")
+    get.add_argument("name", choices=("cora", "wiki-cs", "arxiv"))
+    get.add_argument(
+        "--out", type=Path, metavar="FOLDER", help="a new or empty folder (default: the name)"
+    )
+    get.add_argument(
+        "--from",
+        dest="given",
+        type=Path,
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="PATH",
+        help="files that you downloaded, or their folder",
+    )
+    get.set_defaults(run=_get_dataset)
+
     arguments = parser.parse_args()
     try:
         arguments.run(arguments)
@@ -74,6 +93,17 @@ def _demo(arguments: argparse.Namespace) -> None:
     try:
         run_demo(arguments.data)
     except (Refusal, ServiceError) as error:
+        sys.exit(f"sitgraph: {error}")
+
+
+def _get_dataset(arguments: argparse.Namespace) -> None:
+    from sitgraph.app.datasets.service import SOURCES, get_dataset
+    from sitgraph.app.errors import Refusal
+
+    out = (arguments.out or Path(arguments.name)).expanduser()
+    try:
+        get_dataset(SOURCES[arguments.name], out, [path.expanduser() for path in arguments.given])
+    except Refusal as error:
         sys.exit(f"sitgraph: {error}")
 
 

@@ -1,0 +1,1 @@
+"""`sitgraph datasets get`: the paper's benchmarks, as graph folders."""
