@@ -19,6 +19,7 @@ from sitgraph.app.graphs.endpoints import router as graphs
 from sitgraph.app.graphs.schemas import GraphCreate
 from sitgraph.app.jobs.supervisor import embedded_worker
 from sitgraph.app.labels.endpoints import router as labels
+from sitgraph.app.links.endpoints import router as links
 from sitgraph.app.predictions.endpoints import router as predictions
 from sitgraph.app.promotion.endpoints import router as promotion
 from sitgraph.app.review.endpoints import router as review
@@ -72,7 +73,8 @@ def create_api(settings: Settings, *, with_worker: bool = True) -> FastAPI:
     api.add_middleware(RequestBodyLimitMiddleware, max_body_size=settings.max_body_bytes)
     api.add_middleware(Gate, token=admin_token(settings), max_body_bytes=settings.max_body_bytes)
     problems.handle_errors(api, settings.max_body_bytes)
-    for router in (predictions, explanations, graphs, labels, review, rounds, promotion, audits):
+    routers = predictions, explanations, graphs, labels, review, links, rounds, promotion, audits
+    for router in routers:
         api.include_router(router, responses={"4XX": _REFUSAL})
 
     @api.get("/healthz", tags=["health"])

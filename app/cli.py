@@ -3,9 +3,17 @@
 import argparse
 import socket
 import sys
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sitgraph_core.backbones.registry import BUILT_IN, installed
+
+if TYPE_CHECKING:
+    from sitgraph.app.settings import Settings
 
 _SHUTDOWN_SECONDS = 10
+_LARGEST = 10_000_000
 
 
 def main() -> None:
@@ -43,6 +51,8 @@ def main() -> None:
     )
     get.set_defaults(run=_get_dataset)
 
+    _add_reproduce(commands.add_parser("reproduce", help="rerun the paper's experiments"))
+
     arguments = parser.parse_args()
     try:
         arguments.run(arguments)
@@ -52,21 +62,86 @@ def main() -> None:
         sys.exit(f"sitgraph: {error}")
 
 
-def _serve(arguments: argparse.Namespace) -> None:
-    import uvicorn
-    from pydantic import ValidationError
-    from sqlalchemy.exc import DatabaseError
+def _add_reproduce(parser: argparse.ArgumentParser) -> None:
+    def add_list(name: str, choices: Sequence[str], default: Sequence[str] | None = None) -> None:
+        parser.add_argument(
+            name, nargs="+", choices=choices, default=default or choices, help="default: all"
+        )
 
-    from sitgraph.app.api import create_api
-    from sitgraph.app.auth.token import token_path
+    parser.add_argument(
+        "graphs", type=Path, nargs="+", metavar="FOLDER", help="with nodes.csv and edges.csv"
+    )
+    parser.add_argument(
+        "--out", type=Path, default=Path("reproduction"), help="default: %(default)s"
+    )
+    add_list("--experiments", ("table1", "figure3", "table2"))
+    add_list("--tasks", ("node", "link"))
+    add_list("--backbones", list(installed()), BUILT_IN)
+    for name, least, default, meaning in (
+        ("--seeds", 0, 3, "0 only writes the report"),
+        ("--rounds", 2, 3, "T of Algorithm 1"),
+        ("--pool-size", 2, 384, "subjects that a round answers for"),
+        ("--test-size", 2, 300, "subjects in the test sample"),
+    ):
+        text = f"{meaning} (default: %(default)s)"
+        parser.add_argument(name, type=_at_least(least), default=default, metavar="N", help=text)
+    parser.add_argument(
+        "--full", action="store_true", help="no bound on the pool or the test sample"
+    )
+    parser.set_defaults(run=_reproduce)
+
+
+def _at_least(least: int) -> Callable[[str], int]:
+    def number(text: str) -> int:
+        if not least <= int(text) <= _LARGEST:
+            raise argparse.ArgumentTypeError(f"must be from {least} to {_LARGEST}")
+        return int(text)
+
+    return number
+
+
+def _settings(home: Path | None = None) -> "Settings":
+    from pydantic import ValidationError
+
     from sitgraph.app.settings import Settings
 
     try:
-        settings = Settings(home=arguments.home.expanduser()) if arguments.home else Settings()
+        return Settings(home=home.expanduser()) if home else Settings()
     except ValidationError as error:
         sys.exit(
             "\n".join(f"SITGRAPH_{str(e['loc'][0]).upper()}: {e['msg']}" for e in error.errors())
         )
+
+
+def _reproduce(arguments: argparse.Namespace) -> None:
+    from sitgraph.app.errors import Refusal
+    from sitgraph.workers.reproduce.plan import Protocol, plan
+    from sitgraph.workers.reproduce.run import reproduce
+    from sitgraph_core.config import Config, ModelSettings
+    from sitgraph_core.errors import ModelError
+
+    trials = plan(arguments.experiments, arguments.tasks, arguments.backbones, arguments.seeds)
+    if arguments.seeds and not trials:
+        sys.exit(
+            "sitgraph: figure3 is on graphclip and table2 on graphclip and sit, both for nodes."
+        )
+    sizes = (None, None) if arguments.full else (arguments.pool_size, arguments.test_size)
+    protocol = Protocol(arguments.rounds, Config().threshold, *sizes)
+    models = ModelSettings(**_settings().model_dump(include=set(ModelSettings.model_fields)))
+    try:
+        reproduce(arguments.graphs, trials, protocol, models, arguments.out)
+    except (Refusal, ModelError) as error:
+        sys.exit(f"sitgraph: {error}")
+
+
+def _serve(arguments: argparse.Namespace) -> None:
+    import uvicorn
+    from sqlalchemy.exc import DatabaseError
+
+    from sitgraph.app.api import create_api
+    from sitgraph.app.auth.token import token_path
+
+    settings = _settings(arguments.home)
     try:
         family = socket.AF_INET6 if ":" in arguments.host else socket.AF_INET
         listener = socket.create_server((arguments.host, arguments.port), family=family)

@@ -27,6 +27,10 @@ class Invalid(Refusal):
     status = 422
 
 
+class Unavailable(Refusal):
+    status = 503
+
+
 def quoted(value: str) -> str:
     """A user's value as it appears in a message: escaped, and never long."""
     return repr(value if len(value) <= _MAX_QUOTED else value[:_MAX_QUOTED] + "…")

@@ -1,7 +1,8 @@
 """The schema. `id` is a string that callers see, `key` an integer for joins.
 
 Within its graph a node is known by its `number`, which is also its row in the core's tensors. A
-class is known by its position in its question's `classes`.
+class is known by its position in its question's `classes`. A `subject` is a node's number, or for
+the link task a pair's code (`sitgraph_core.links.pairs`).
 """
 
 import hashlib
@@ -153,6 +154,10 @@ class Question(Table):
 
     graph: Mapped[Graph] = relationship(lazy="joined", innerjoin=True)
 
+    @property
+    def is_link(self) -> bool:
+        return self.config["task"] == "link"
+
 
 class ClassVector(Table):
     """The text vector of a class's name and description, in the form of `TextVector`."""
@@ -167,16 +172,18 @@ class ClassVector(Table):
 class Purpose(StrEnum):
     TRAINING = "training"
     AUDIT = "audit"
+    # An edge or a non-edge that serves as an example. No expert gave it, so it has no event.
+    DRAWN = "drawn"
 
 
 class LabelEvent(Table):
-    """An expert's judgement of one version of a text. Never changed."""
+    """An expert's judgement of one version of a text, or of two. Never changed."""
 
     __tablename__ = "label_events"
 
     key: Mapped[Key]
     question_key: Mapped[int] = _owner("questions")
-    node: Mapped[int]
+    subject: Mapped[int]
     class_number: Mapped[int]
     text_hash: Mapped[bytes]
     actor: Mapped[str]
@@ -185,13 +192,13 @@ class LabelEvent(Table):
 
 
 class Label(Table):
-    """The settled label of a node: that of its latest event. Only `training` is learned from."""
+    """The settled label of a subject: that of its latest event. `audit` is not learned from."""
 
     __tablename__ = "labels"
     __table_args__ = _CLUSTERED
 
     question_key: Mapped[int] = _owner("questions", primary_key=True)
-    node: Mapped[Key]
+    subject: Mapped[Key]
     class_number: Mapped[int]
     purpose: Mapped[str] = mapped_column(server_default=Purpose.TRAINING.value)
 
@@ -251,6 +258,7 @@ class Kind(StrEnum):
     QUEUE = "queue"
     QUICK = "quick"
     ROUND = "round"
+    QUERY = "query"
 
 
 class Lane(StrEnum):
@@ -267,7 +275,7 @@ class Status(StrEnum):
 
 
 PENDING = (Status.QUEUED, Status.RUNNING)
-_IS_PENDING = text("status IN ('queued', 'running')")
+_IS_PENDING = text("status IN ('queued', 'running') AND kind != 'query'")
 
 
 class Job(Table):
@@ -278,7 +286,7 @@ class Job(Table):
 
     __tablename__ = "jobs"
     __table_args__ = (
-        # Of each kind, at most one job runs and one waits.
+        # Of each kind but queries, at most one job runs and one waits.
         Index(None, "question_key", "kind", "status", unique=True, sqlite_where=_IS_PENDING),
         _FRESH_KEYS,
     )
@@ -327,18 +335,45 @@ class Round(Table):
     job: Mapped[Job] = relationship(lazy="joined", innerjoin=True)
 
 
+class Query(Table):
+    """A job of kind `query`. It lasts only while a request waits for its `reply`."""
+
+    __tablename__ = "queries"
+
+    key: Mapped[int] = _owner("jobs", primary_key=True)
+    request: Mapped[dict[str, Any]] = mapped_column(deferred=True)
+    reply: Mapped[dict[str, Any] | None]
+
+    job: Mapped[Job] = relationship(lazy="joined", innerjoin=True)
+
+
+class Pretraining(Table):
+    """A backbone's weights after its label-free stages, as safetensors."""
+
+    __tablename__ = "pretrainings"
+
+    question_key: Mapped[int] = _owner("questions", primary_key=True)
+    backbone: Mapped[str] = mapped_column(primary_key=True)
+    language_model: Mapped[str]
+    weights: Mapped[bytes]
+
+
 class PseudoLabel(Table):
     __tablename__ = "pseudo_labels"
     __table_args__ = _CLUSTERED
 
     round_key: Mapped[int] = _owner("rounds", primary_key=True)
-    node: Mapped[Key]
+    subject: Mapped[Key]
     class_number: Mapped[int]
     sit_confidence: Mapped[float]
 
 
 class PredictionSet(Table):
-    """One attempt's predictions. Only a set that is `kept` is whole, and may be read or served."""
+    """One attempt's predictions. Only a set that is `kept` is whole, and may be read or served.
+
+    Pairs are too many to store, so a set for links holds what scores them: `link_head`, as
+    safetensors, and its name.
+    """
 
     __tablename__ = "prediction_sets"
     __table_args__ = _FRESH_KEYS
@@ -352,6 +387,8 @@ class PredictionSet(Table):
     pseudo_label_count: Mapped[int]
     kept: Mapped[bool] = mapped_column(server_default=false())
     weights: Mapped[dict[str, Any] | None]
+    link_model: Mapped[str | None]
+    link_head: Mapped[bytes | None]
 
 
 class Prediction(Table):

@@ -5,13 +5,14 @@ import time
 import torch
 
 from benchmarks.measure import parse_arguments, print_table, stock_encoding_seconds
+from sitgraph_core.backbones.base import Setup, build
 from sitgraph_core.class_names import name_heads
 from sitgraph_core.config import Config
 from sitgraph_core.graph import Graph, Labels
 from sitgraph_core.models import Models
-from sitgraph_core.progress import Progress
 from sitgraph_core.quick import QuickModel
 from sitgraph_core.rounds import Checkpoint, run_round
+from sitgraph_core.tasks import NodeTask
 from sitgraph_core.transforms import Transforms
 from sitgraph_core.views import build_views
 
@@ -29,7 +30,7 @@ def main() -> None:
     )
 
     models = Models(settings)
-    reader = models.reader(classes, len(texts))
+    model = models.language_model
     models.text_encoder.encode(texts[:32])
     times = {"Stock encoding": stock_encoding_seconds(data, settings)}
     marks = [time.perf_counter()]
@@ -41,20 +42,20 @@ def main() -> None:
     vectors = models.text_encoder.encode(texts)
     lap("Text vectors")
     transforms = Transforms()
-    views = build_views(Graph(texts, vectors, edges.long()), transforms)
+    graph = Graph(texts, vectors, edges.long())
+    views = build_views(graph, transforms)
     lap("Views")
     heads = name_heads(views, classes, models.text_encoder.encode(classes), transforms)
-    quick = QuickModel(views, labels, heads)
+    task = NodeTask(graph, QuickModel(views, labels, heads), classes)
     lap("Quick model")
     checkpoint = Checkpoint.initial()
     for number in range(1, Config().rounds + 1):
-        checkpoint = run_round(
-            texts, quick, Config(), reader, checkpoint, Progress(), number
-        ).checkpoint
+        backbone = build(Setup(task, Config(), models, round_number=number))
+        checkpoint = run_round(backbone, checkpoint).checkpoint
         lap(f"Round {number}")
 
-    print(f"{data.name}, {reader.model.identity} on {reader.model.hardware}")
-    print(f"It reads {reader.text_tokens} tokens of each of {reader.pool_size} nodes")
+    print(f"{data.name}, {model.identity} on {model.hardware}")
+    print(f"It answers for {len(backbone.pool)} nodes")
     if torch.cuda.is_available():
         print(f"Peak GPU memory: {torch.cuda.max_memory_allocated() / 1e9:.1f} GB")
     print_table(["Stage", "Seconds"], [[name, f"{taken:.2f}"] for name, taken in times.items()])

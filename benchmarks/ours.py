@@ -8,24 +8,30 @@ from torch import Tensor
 from benchmarks.peers import Learner
 from benchmarks.tasks import Task, models
 from sitgraph_core import student
-from sitgraph_core.backbones.base import Responses
+from sitgraph_core.backbones.base import Setup, build
 from sitgraph_core.class_names import class_texts, name_heads
 from sitgraph_core.config import Config
+from sitgraph_core.examples import Responses
 from sitgraph_core.graph import Graph, Labels
 from sitgraph_core.policies import Guarded
-from sitgraph_core.progress import Progress
 from sitgraph_core.quick import QuickModel
 from sitgraph_core.rounds import Checkpoint, run_round
 from sitgraph_core.selection import Selector
 from sitgraph_core.serving import Predictions
+from sitgraph_core.tasks import NodeTask
 from sitgraph_core.transforms import Transforms
 from sitgraph_core.views import Views, build_views
 
 
 @cache
+def _graph(task: Task) -> Graph:
+    return Graph(task.texts, task.vectors(), task.edge_index)
+
+
+@cache
 def _prepared(task: Task) -> tuple[Views, Tensor]:
     transforms, texts = Transforms(), class_texts(task.classes, {})
-    views = build_views(Graph(task.texts, task.vectors(), task.edge_index), transforms)
+    views = build_views(_graph(task), transforms)
     return views, name_heads(views, texts, models().text_encoder.encode(texts), transforms)
 
 
@@ -48,16 +54,16 @@ def without_language_model(task: Task, labels: Labels, seed: int) -> Tensor:
         probabilities = (model.views.x @ weight + offsets).softmax(dim=1)
         responses = Responses(probabilities, 1 + probabilities.amax(dim=1).log())
         pseudo_labels = policy.pseudo_labels(responses, labels, pseudo_labels)
-    return Predictions.of_round(responses, model.probabilities, config).probabilities
+    return Predictions.of_round(responses, model.probabilities, config, "encoder").probabilities
 
 
 def default(task: Task, labels: Labels, seed: int) -> Tensor:
     """What the service comes to serve."""
     model, config = quick_model(task, labels), Config(seed=seed)
-    reader = models().reader(task.classes, len(task.texts))
+    asked = NodeTask(_graph(task), model, task.classes)
     served, checkpoint = model.probabilities, Checkpoint.initial()
     for number in range(1, config.rounds + 1):
-        outcome = run_round(task.texts, model, config, reader, checkpoint, Progress(), number)
+        outcome = run_round(build(Setup(asked, config, models(), round_number=number)), checkpoint)
         if not outcome.objection:
             served, checkpoint = outcome.predictions.probabilities, outcome.checkpoint
         if outcome.settled:

@@ -9,6 +9,7 @@ from sitgraph_core.language.instruction import write_instruction
 from sitgraph_core.language.model import LanguageModel
 from sitgraph_core.language.prefix_cache import CachedReader
 from sitgraph_core.progress import Progress
+from sitgraph_core.tasks import NodeTask
 
 PROMPT_TOKENS = 60
 # Each peer is credited with its best batch size.
@@ -45,7 +46,9 @@ def matmul_flops(hardware: Hardware) -> float:
 def main() -> None:
     data, settings = parse_arguments(__doc__)
     model = LanguageModel(settings)
-    instruction = write_instruction(model, sorted(set(data.truth.values())))
+    instruction = write_instruction(
+        model, NodeTask.question, sorted(set(data.truth.values())), "Text:"
+    )
     text_tokens = PROMPT_TOKENS - len(instruction.tokens) - 1
     texts = model.tokenize([f" {node['text']}" for node in data.nodes], text_tokens)
     graph_tokens = model.embed(model.tensor([instruction.answers[:1]] * len(texts)))

@@ -4,7 +4,11 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from sitgraph_core.backbones.registry import BUILT_IN
+
 MAX_ROUNDS = 50
+MAX_POOL_SIZE = 10_000_000
+MAX_DRAWN_PAIRS = 10_000
 
 
 class Config(BaseModel):
@@ -12,8 +16,12 @@ class Config(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
 
-    backbone: Literal["sit"] = Field("sit", description="The model that rounds tune.")
-    task: Literal["node"] = Field("node", description="What is classified.")
+    backbone: str = Field(
+        "sit",
+        max_length=100,
+        description=f"The model that rounds tune: {', '.join(BUILT_IN)}, or another package's.",
+    )
+    task: Literal["node", "link"] = Field("node", description="Classify nodes, or pairs of them.")
     rounds: int = Field(
         3, ge=0, le=MAX_ROUNDS, description="T for a new graph; 0 means the quick model alone."
     )
@@ -30,6 +38,20 @@ class Config(BaseModel):
         "gated",
         description="`gated` serves a round only if the quick model bears it out. With `manual`, "
         "nothing is served until it is promoted.",
+    )
+    pool_size: int | None = Field(
+        None,
+        ge=2,
+        le=MAX_POOL_SIZE,
+        description="How many nodes or pairs the backbone answers for in a round. By default, "
+        "as many as take it a minute or two.",
+    )
+    drawn_pairs: int = Field(
+        256,
+        ge=0,
+        le=MAX_DRAWN_PAIRS,
+        description="For links: how many edges serve as examples, with as many non-edges. By "
+        "default 0 if the upload has labelled pairs.",
     )
     directed: bool = Field(False, description="Tell incoming edges from outgoing ones.")
     seed: int = Field(0, ge=0, lt=2**63, description="Seeds the rounds' and the queue's choices.")

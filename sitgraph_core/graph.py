@@ -2,9 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import torch
 from torch import Tensor
+
+from sitgraph_core.neighbours import Neighbours
 
 Features = Mapping[str, float | str | bool]
 
@@ -27,6 +30,12 @@ class Graph:
     @property
     def num_nodes(self) -> int:
         return len(self.texts)
+
+    @cached_property
+    def neighbours(self) -> Neighbours:
+        """An edge of weight 0 is no edge."""
+        real = slice(None) if self.edge_weight is None else self.edge_weight > 0
+        return Neighbours(self.edge_index[:, real].numpy(), self.num_nodes)
 
 
 @dataclass(frozen=True)

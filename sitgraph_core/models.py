@@ -3,7 +3,10 @@
 from collections.abc import Sequence
 from functools import cached_property
 
+import torch
+
 from sitgraph_core.config import ModelSettings
+from sitgraph_core.hardware import Hardware
 from sitgraph_core.language.choice import choose_reader
 from sitgraph_core.language.instruction import write_instruction
 from sitgraph_core.language.model import LanguageModel
@@ -13,27 +16,41 @@ from sitgraph_core.text_encoder import TextEncoder
 
 
 class Models:
+    """Loading draws no seeded random number, so it does not matter when it happens."""
+
     def __init__(self, settings: ModelSettings) -> None:
         self._settings = settings
         self._readers = Latest[Reader]()
 
     @cached_property
+    def hardware(self) -> Hardware:
+        return Hardware.detect(self._settings)
+
+    @cached_property
     def text_encoder(self) -> TextEncoder:
-        return TextEncoder(self._settings)
+        with torch.random.fork_rng(devices=[]):
+            return TextEncoder(self._settings)
 
     @cached_property
     def language_model(self) -> LanguageModel:
-        return LanguageModel(self._settings)
+        with torch.random.fork_rng(devices=[]):
+            return LanguageModel(self._settings)
 
-    def reader(self, classes: Sequence[str], num_nodes: int) -> Reader:
-        """The fastest reader for such a graph. Only the latest is kept, to respect the budget."""
-        return self._readers.get(
-            (num_nodes, *classes), lambda: self._new_reader(classes, num_nodes)
-        )
+    def reader(
+        self,
+        question: str,
+        classes: Sequence[str],
+        lead_in: str,
+        num_texts: int,
+        text_tokens: int | None = None,
+    ) -> Reader:
+        """The fastest reader for such prompts. Only the latest is kept, to respect the budget."""
 
-    def _new_reader(self, classes: Sequence[str], num_nodes: int) -> Reader:
-        model = self.language_model
-        budget = self._settings.prefix_cache_bytes
-        if budget is None:
-            budget = model.hardware.defaults.prefix_cache_bytes
-        return choose_reader(model, write_instruction(model, classes), num_nodes, budget)
+        def build() -> Reader:
+            model, budget = self.language_model, self._settings.prefix_cache_bytes
+            if budget is None:
+                budget = model.hardware.defaults.prefix_cache_bytes
+            instruction = write_instruction(model, question, classes, lead_in)
+            return choose_reader(model, instruction, num_texts, budget, text_tokens)
+
+        return self._readers.get((question, lead_in, num_texts, text_tokens, *classes), build)

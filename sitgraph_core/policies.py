@@ -6,7 +6,8 @@ from typing import Protocol
 import torch
 from torch import Tensor
 
-from sitgraph_core.backbones.base import Examples, Responses
+from sitgraph_core.backbones.base import Backbone
+from sitgraph_core.examples import Examples, Responses
 from sitgraph_core.graph import Labels
 
 _KEPT_SHARE = 0.8
@@ -54,17 +55,22 @@ class Guarded:
 
     Pseudo-labels are chosen afresh each round, class by class so that an easy class cannot crowd
     out the others, and only where `second_opinion`, [num_subjects, num_classes], agrees.
+
+    A backbone that starts from nothing is at first sure only of what it already knows. If it is
+    `tutored`, it also learns from the second opinion's surest answers in every round.
     """
 
     threshold: float
     second_opinion: Tensor
+    tutored: bool = False
 
     def start(self, labels: Labels, previous: Labels, *, same_labels: bool) -> Labels:
-        if same_labels:
+        if same_labels and not self.tutored:
             return previous
-        # New labels may contradict any of the old choices, or reveal a class that they lack.
         answers = self.second_opinion.argmax(dim=1)
-        return _surest(_everything(answers).without(labels), self.second_opinion, answers)
+        surest = _surest(_everything(answers).without(labels), self.second_opinion, answers)
+        # New labels may contradict any of the old choices, or reveal a class that they lack.
+        return previous + surest.without(previous) if same_labels else surest
 
     def examples(self, labels: Labels, pseudo_labels: Labels) -> Examples:
         pseudo_labels = self._agreed(pseudo_labels)
@@ -78,6 +84,15 @@ class Guarded:
 
     def _agreed(self, labels: Labels) -> Labels:
         return labels[self.second_opinion[labels.subjects].argmax(dim=1) == labels.classes]
+
+
+def choose_policy(backbone: Backbone) -> Policy:
+    threshold = backbone.setup.config.threshold
+    if backbone.setup.as_written:
+        return Paper(threshold)
+    return Guarded(
+        threshold, backbone.task.quick.probabilities, not backbone.starts_from_quick_model
+    )
 
 
 def _surest(candidates: Labels, support: Tensor, answers: Tensor) -> Labels:

@@ -7,10 +7,12 @@ from torch import Tensor
 
 
 @torch.enable_grad()
-def most_probable(loss: Callable[[Tensor], Tensor], mean: Tensor, spread: float) -> Tensor:
+def most_probable(
+    loss: Callable[[Tensor], Tensor], mean: Tensor, spread: float, steps: int = 20
+) -> Tensor:
     """Minimise the negative log-likelihood `loss` under a normal prior around `mean`."""
     value = mean.clone().requires_grad_()
-    optimizer = torch.optim.LBFGS([value], max_iter=20, line_search_fn="strong_wolfe")
+    optimizer = torch.optim.LBFGS([value], max_iter=steps, line_search_fn="strong_wolfe")
 
     def closure() -> Tensor:
         optimizer.zero_grad()

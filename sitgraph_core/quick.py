@@ -62,6 +62,10 @@ class QuickModel:
         self._held_out = gain * held_out + self.bias
         self.sharpness = fit_sharpness(self._held_out, labels.classes)
 
+    @property
+    def x(self) -> Tensor:
+        return self.views.x
+
     @cached_property
     def probabilities(self) -> Tensor:
         """Calibrated: [num_nodes, num_classes]."""

@@ -1,21 +1,16 @@
 """One round from start to finish: an iteration of Algorithm 1, its predictions and the verdict."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 
-import torch
 from torch import Tensor
 
-from sitgraph_core.backbones.base import Backbone
-from sitgraph_core.backbones.sit import Sit
-from sitgraph_core.config import Config
+from sitgraph_core.backbones.base import Backbone, Weights
+from sitgraph_core.examples import Head
 from sitgraph_core.graph import Labels
-from sitgraph_core.language.reader import Reader
-from sitgraph_core.policies import Guarded, Paper, Policy
-from sitgraph_core.progress import Progress
-from sitgraph_core.quick import QuickModel
+from sitgraph_core.policies import choose_policy
 from sitgraph_core.self_training import self_train
-from sitgraph_core.serving import Predictions
+from sitgraph_core.serving import Predictions, blended, model_name
 from sitgraph_core.verdicts import is_settled, objection
 
 
@@ -27,7 +22,7 @@ class Checkpoint:
     be None once the labels have changed.
     """
 
-    weights: dict[str, Tensor] | None
+    weights: Weights | None
     pseudo_labels: Labels
     answers: Tensor | None
     policy: str | None
@@ -41,7 +36,8 @@ class Checkpoint:
 class Outcome:
     """`settled` means that another round on these labels would change nothing, or V_U = ∅.
 
-    With an `objection`, no round should use `checkpoint`.
+    With an `objection`, no round should use `checkpoint`. `stand_in` scores a pair that the round
+    never saw.
     """
 
     checkpoint: Checkpoint
@@ -49,45 +45,53 @@ class Outcome:
     objection: str | None
     pseudo_label_confidence: Tensor
     settled: bool
+    stand_in: Head
+    stand_in_name: str
 
 
 def run_round(
-    texts: Sequence[str],
-    quick: QuickModel,
-    config: Config,
-    reader: Reader,
+    backbone: Backbone,
     previous: Checkpoint,
-    progress: Progress,
-    number: int,
+    keep_pretrained: Callable[[Weights], None] = lambda _: None,
 ) -> Outcome:
     """Rounds run one at a time, so that each can be published, cancelled or given new labels."""
-    labels, as_written = quick.labels, config.policy == "paper"
-    policy: Policy = (
-        Paper(config.threshold) if as_written else Guarded(config.threshold, quick.probabilities)
-    )
-    generator = torch.Generator().manual_seed(config.seed + number * 1_000_003)
-    backbone: Backbone = Sit(texts, quick, reader, generator, progress, exhaustive=as_written)
+    config, quick = backbone.setup.config, backbone.task.quick
+    labels, policy = quick.labels, choose_policy(backbone)
 
     # Algorithm 1 starts from S = ∅, not from what another policy chose.
     if previous.policy != config.policy:
         previous = Checkpoint(previous.weights, Labels.of({}), None, None)
     carried = policy.start(labels, previous.pseudo_labels, same_labels=previous.answers is not None)
     resumed = previous.weights is not None and backbone.resume(previous.weights)
-    progress.expect(backbone.round_cost(len(labels + carried), pretrain=not resumed))
-    if not resumed:
+    backbone.progress.expect(backbone.round_cost(len(labels + carried), pretrain=not resumed))
+    if not resumed and backbone.has_pretraining:
         backbone.pretrain()
+        keep_pretrained(backbone.state_dict())
     [iteration] = self_train(backbone, policy, labels, carried, rounds=1)
 
-    predictions = Predictions.of_round(iteration.responses, quick.probabilities, config)
-    answers = predictions.classes
+    predictions = Predictions.of_round(
+        iteration.responses, quick.probabilities, config, backbone.stand_in_name
+    )
+    answers, pool = predictions.classes, backbone.pool
     before = quick.probabilities.argmax(dim=1) if previous.answers is None else previous.answers
-    judged = config.promote != "always"
+    unchanged = not backbone.setup.as_written and all(
+        is_settled(answers[part], before[part]) for part in (slice(None), pool)
+    )
     return Outcome(
         checkpoint=Checkpoint(
             backbone.state_dict(), iteration.pseudo_labels, answers, config.policy
         ),
         predictions=predictions,
-        objection=objection(answers, quick.probabilities, labels) if judged else None,
+        objection=None
+        if config.promote == "always"
+        else objection(answers, quick.probabilities, labels, pool),
         pseudo_label_confidence=iteration.responses.confidence_in(iteration.pseudo_labels),
-        settled=iteration.exhausted or (not as_written and is_settled(answers, before)),
+        settled=iteration.exhausted or unchanged,
+        stand_in=Head(
+            *(
+                blended(*parts, config)
+                for parts in zip(backbone.stand_in, backbone.quick_head, strict=True)
+            )
+        ),
+        stand_in_name=model_name(config, backbone.stand_in_name),
     )

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from sitgraph_core.backbones.base import Backbone, Responses
+from sitgraph_core.backbones.base import Backbone
+from sitgraph_core.examples import Responses
 from sitgraph_core.graph import Labels
 from sitgraph_core.policies import Policy
 

@@ -5,12 +5,21 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from sitgraph_core.backbones.base import Responses
 from sitgraph_core.calibration import tempered
 from sitgraph_core.config import Config
+from sitgraph_core.examples import Responses
 
 QUICK = "quick"
 _QUICK_SHARE = 0.25
+
+
+def blended(own: Tensor, quick: Tensor, config: Config) -> Tensor:
+    return own.lerp(quick, _QUICK_SHARE) if config.blend else own
+
+
+def model_name(config: Config, stand_in: str | None = None) -> str:
+    """What scored a subject: the backbone, or the linear head that stands in for it."""
+    return config.backbone + (f"-{stand_in}" if stand_in else "") + config.blend * f"+{QUICK}"
 
 
 @dataclass(frozen=True)
@@ -31,11 +40,11 @@ class Predictions:
         return cls(probabilities, torch.full((size,), torch.nan), [QUICK] * size)
 
     @classmethod
-    def of_round(cls, responses: Responses, quick: Tensor, config: Config) -> "Predictions":
-        probabilities, suffix = responses.probabilities, ""
-        if config.blend:
-            probabilities, suffix = probabilities.lerp(quick, _QUICK_SHARE), f"+{QUICK}"
-        answered, unanswered = config.backbone + suffix, f"{config.backbone}-encoder{suffix}"
+    def of_round(
+        cls, responses: Responses, quick: Tensor, config: Config, stand_in: str
+    ) -> "Predictions":
+        probabilities = blended(responses.probabilities, quick, config)
+        answered, unanswered = model_name(config), model_name(config, stand_in)
         return cls(
             tempered(probabilities, quick),
             responses.confidence,

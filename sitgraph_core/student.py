@@ -8,8 +8,8 @@ import torch
 from scipy.sparse import csr_array
 from torch import Tensor
 
-from sitgraph_core.backbones.base import Examples
 from sitgraph_core.calibration import gain_and_bias
+from sitgraph_core.examples import Examples, Head
 from sitgraph_core.quick import QuickModel
 
 # Pseudo-labels are many but not independent: together they count as this many times the labels.
@@ -17,8 +17,7 @@ _EVIDENCE = 3.0
 _SMOOTHING = 0.5
 
 
-def learn(quick: QuickModel, examples: Examples) -> tuple[Tensor, Tensor]:
-    """Returns weight and offsets, [num_nodes, num_classes]: logits = views.x @ weight + offsets."""
+def learn(quick: QuickModel, examples: Examples) -> Head:
     views, labels = quick.views, examples.labels
     weights = examples.shared_with_experts(quick.labels)
     totals = torch.zeros(quick.num_classes).index_add(0, labels.classes, weights)
@@ -30,7 +29,7 @@ def learn(quick: QuickModel, examples: Examples) -> tuple[Tensor, Tensor]:
     words = _word_scores(views.words, memberships)
     words = words / _spread(words)
     gain, bias = gain_and_bias(views.x @ weight + words, quick.counts)
-    return gain * weight, gain * words + bias
+    return Head(gain * weight, gain * words + bias)
 
 
 def _word_scores(words: csr_array, memberships: Tensor) -> Tensor:

@@ -11,20 +11,15 @@ _MAX_LOST_SHARE, _MIN_LOST_LABELS = 0.25, 3
 _SETTLED_AGREEMENT = 0.96
 
 
-def objection(answers: Tensor, quick: Tensor, labels: Labels) -> str | None:
+def objection(answers: Tensor, quick: Tensor, labels: Labels, pool: Tensor) -> str | None:
     """Why a round's `answers` look worse than the `quick` model's probabilities, if they do.
 
     A sound round moves the doubtful nodes. One that has collapsed or drifted also overturns those
     that the quick model is surest of. Each class counts the same, so a rare one cannot vanish.
+    The `pool` must pass by itself too, or its stand-in could hide the backbone's collapse.
     """
-    confidence, quick_answers = quick.max(dim=1)
-    agrees = answers == quick_answers
-    shares = []
-    for chosen in quick_answers.unique():
-        members = quick_answers == chosen
-        surest = members & (confidence >= confidence[members].median())
-        shares.append(agrees[surest].float().mean())
-    agreement = float(torch.stack(shares).mean())
+    quick_answers = quick.argmax(dim=1)
+    agreement = min(_agreement(answers, quick), _agreement(answers[pool], quick[pool]))
     if agreement < _MIN_AGREEMENT:
         return (
             f"The round agrees with only {agreement:.0%} of the quick model's surest predictions, "
@@ -40,6 +35,16 @@ def objection(answers: Tensor, quick: Tensor, labels: Labels) -> str | None:
             f"quick model with {fitted_by_quick}."
         )
     return None
+
+
+def _agreement(answers: Tensor, quick: Tensor) -> float:
+    confidence, quick_answers = quick.max(dim=1)
+    shares = []
+    for chosen in quick_answers.unique():
+        members = quick_answers == chosen
+        surest = members & (confidence >= confidence[members].median())
+        shares.append((answers[surest] == chosen).float().mean())
+    return float(torch.stack(shares).mean())
 
 
 def is_settled(answers: Tensor, before: Tensor) -> bool:

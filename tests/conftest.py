@@ -4,6 +4,7 @@ import pytest
 from hypothesis import settings as hypothesis_settings
 
 from sitgraph_core.config import ModelSettings
+from sitgraph_core.models import Models
 from tests.toy import save_language_model, save_model
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60)
@@ -20,6 +21,11 @@ def model_settings(tmp_path_factory):
         language_model=save_language_model(tmp_path_factory.mktemp("language-model")),
         text_encoder=save_model(tmp_path_factory.mktemp("text-encoder"), "bert"),
     )
+
+
+@pytest.fixture(scope="session")
+def models(model_settings):
+    return Models(model_settings)
 
 
 @pytest.fixture(scope="session")
@@ -47,6 +53,16 @@ def start_service(tmp_path, model_settings):
 @pytest.fixture
 def service(start_service):
     return start_service()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def brief_pretraining():
+    """The toy graph needs far fewer steps than a real one."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("sitgraph_core.backbones.graphclip._PRETRAIN_STEPS", 6)
+        patch.setattr("sitgraph_core.backbones.graphgpt._GROUND_STEPS", 10)
+        patch.setattr("sitgraph_core.backbones.graphgpt._MATCH_STEPS", 4)
+        yield
 
 
 @pytest.fixture

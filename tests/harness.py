@@ -1,6 +1,9 @@
 """The API on a real database, with a worker that runs only when a test says so."""
 
 import json
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
 from fastapi.testclient import TestClient
 from sqlalchemy import func, select, update
@@ -77,6 +80,23 @@ class Service:
     def work(self):
         while self.step(Lane.LIVE) or self.step(Lane.TRAIN):
             pass
+
+    @contextmanager
+    def working(self):
+        """For requests that wait for a worker."""
+        done = threading.Event()
+
+        def loop():
+            while not done.wait(0.005):
+                self.work()
+
+        with ThreadPoolExecutor(1) as pool:
+            worker = pool.submit(loop)
+            try:
+                yield
+            finally:
+                done.set()
+                worker.result()
 
     def expire_leases(self):
         with self.database.write() as session:

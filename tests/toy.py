@@ -47,6 +47,20 @@ def toy_upload(size=90, labelled=9, **config):
     }
 
 
+def write_toy_folder(folder, size=90, relabel=(), without_edges=()):
+    """Every node is labelled, and those with ids in `relabel` wrongly."""
+    texts, truth, edges = toy_graph(size)
+    folder.mkdir(parents=True)
+    nodes = (
+        f"n{node},{text},{CLASSES[(truth[node] + (f'n{node}' in relabel)) % len(CLASSES)]}\n"
+        for node, text in enumerate(texts)
+    )
+    (folder / "nodes.csv").write_text("id,text,label\n" + "".join(nodes))
+    kept = [(a, b) for a, b in edges if {f"n{a}", f"n{b}"} not in without_edges]
+    (folder / "edges.csv").write_text("source,target\n" + "".join(f"n{a},n{b}\n" for a, b in kept))
+    return folder
+
+
 def true_label(node_id):
     return CLASSES[int(node_id[1:]) % len(CLASSES)]
 

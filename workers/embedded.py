@@ -17,7 +17,7 @@ from sitgraph.app.tables import Lane
 from sitgraph.workers.leases import Lease, claim
 from sitgraph.workers.runner import Runner
 
-_POLL_SECONDS = 0.1
+_POLL_SECONDS = {Lane.TRAIN: 0.1, Lane.LIVE: 0.02}
 _TRAIN_NICENESS = 5
 
 
@@ -35,7 +35,7 @@ class LaneLoop:
             if self._lease:
                 runner.run(self._lease)
             else:
-                time.sleep(_POLL_SECONDS)
+                time.sleep(_POLL_SECONDS[self._lane])
 
     def stop_with_parent(self) -> NoReturn:
         """Wait for the API to close our input. A model cannot be interrupted, so exit under it."""

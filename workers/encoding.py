@@ -1,6 +1,7 @@
 """From a stored graph to its views: text vectors and transforms are computed once and stored."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import safetensors.torch
@@ -14,6 +15,7 @@ from sitgraph.app.jobs import service as jobs
 from sitgraph.app.tables import ClassVector, Edge, Encoding, Node, Question, TextVector, text_hash
 from sitgraph.workers.leases import Lease, LeaseLost
 from sitgraph_core.graph import Graph
+from sitgraph_core.links.features import PairFeatures
 from sitgraph_core.models import Models
 from sitgraph_core.progress import Progress
 from sitgraph_core.text_encoder import TextEncoder
@@ -27,10 +29,14 @@ _TEXTS_PER_COMMIT = 256
 
 @dataclass(frozen=True)
 class EncodedGraph:
-    texts: list[str]
+    graph: Graph
     views: Views
     transforms: Transforms
     text_encoder: str
+
+    @cached_property
+    def pair_features(self) -> PairFeatures:
+        return PairFeatures(self.graph, self.views)
 
 
 def encode_graph(
@@ -60,7 +66,7 @@ def encode_graph(
             )
             if not encoding:
                 jobs.request_queue(session, session.get_one(Question, question.key))
-    return EncodedGraph(list(graph.texts), views, transforms, identity)
+    return EncodedGraph(graph, views, transforms, identity)
 
 
 def class_vectors(lease: Lease, texts: list[str], graph: EncodedGraph, models: Models) -> Tensor:

@@ -110,5 +110,5 @@ def _next_job(session: Session, lane: Lane) -> Job | None:
         Job.lease_expires_at.is_(None), Job.lease_expires_at < now()
     )
     query = select(Job).where(Job.status.in_(PENDING), Job.lane == lane, ready | abandoned)
-    # A new graph's first predictions go ahead of other graphs' rounds.
+    # Queries and first predictions go ahead of rounds.
     return session.scalar(query.order_by(Job.kind == Kind.ROUND, Job.key).limit(1))

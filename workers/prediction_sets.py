@@ -5,39 +5,48 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
+import safetensors.torch
 import torch
-from sqlalchemy import delete, select
+from sqlalchemy import delete, exists, select, update
+from sqlalchemy.orm import Session
 
 from sitgraph.app.database import CHUNK_ROWS, Database, chunks, insert_rows
-from sitgraph.app.tables import DRIVERS, Job, Prediction, PredictionSet, PseudoLabel, Status
+from sitgraph.app.tables import DRIVERS, Job, Prediction, PredictionSet, PseudoLabel, Round, Status
 from sitgraph.workers.leases import Lease
 from sitgraph.workers.snapshot import Snapshot
+from sitgraph_core.examples import Head
 from sitgraph_core.explanations import Explanations, explain
 from sitgraph_core.graph import Labels
-from sitgraph_core.quick import QuickModel
 from sitgraph_core.rounds import Outcome
-from sitgraph_core.serving import Predictions
+from sitgraph_core.serving import QUICK, Predictions
+from sitgraph_core.tasks import NodeTask, Task
 
 
-def write_set(
-    lease: Lease, snapshot: Snapshot, quick: QuickModel, outcome: Outcome | None = None
-) -> int:
+def write_set(lease: Lease, snapshot: Snapshot, task: Task, outcome: Outcome | None = None) -> int:
     """Write a round's predictions, or else the quick model's, and return the key of their set."""
-    predictions = outcome.predictions if outcome else Predictions.quick(quick.probabilities)
+    quick = task.quick
     pseudo_labels = outcome.checkpoint.pseudo_labels if outcome else Labels.of({})
     written = PredictionSet(
         job_key=lease.job.key,
         attempt=lease.job.attempt,
         label_version=snapshot.question.label_version,
         round_id=snapshot.round.id if outcome and snapshot.round else None,
-        size=len(predictions.models),
+        size=0 if task.is_link else len(task),
         pseudo_label_count=len(pseudo_labels),
         weights={name: round(weight, 3) for name, weight in quick.weights_by_name.items()},
     )
-    explanations = explain(quick, predictions.classes)
+    if task.is_link:
+        head = outcome.stand_in if outcome else Head(quick.weight, quick.bias)
+        written.link_model = outcome.stand_in_name if outcome else QUICK
+        written.link_head = safetensors.torch.save(
+            {name: part.clone() for name, part in head._asdict().items()}
+        )
     with lease.write() as (session, _):
         session.add(written)
-    _write_rows(lease, Prediction, _rows(written.key, predictions, explanations, pseudo_labels))
+    if isinstance(task, NodeTask):
+        predictions = outcome.predictions if outcome else Predictions.quick(quick.probabilities)
+        explanations = explain(task.quick, predictions.classes)
+        _write_rows(lease, Prediction, _rows(written.key, predictions, explanations, pseudo_labels))
     return written.key
 
 
@@ -78,19 +87,19 @@ def _packed(explanations: Explanations) -> list[bytes]:
     return records.view(f"V{DRIVERS.itemsize}").tolist()
 
 
-def write_pseudo_labels(lease: Lease, outcome: Outcome) -> None:
+def write_pseudo_labels(lease: Lease, task: Task, outcome: Outcome) -> None:
     with lease.write() as (session, job):
         # An earlier attempt may have died while writing its own.
         session.execute(delete(PseudoLabel).filter_by(round_key=job.key))
-    labels = outcome.checkpoint.pseudo_labels
+    labels = task.coded(outcome.checkpoint.pseudo_labels)
     columns = (
         labels.subjects.tolist(),
         labels.classes.tolist(),
         outcome.pseudo_label_confidence.tolist(),
     )
     rows = (
-        {"round_key": job.key, "node": node, "class_number": chosen, "sit_confidence": confidence}
-        for node, chosen, confidence in zip(*columns, strict=True)
+        {"round_key": job.key, "subject": subject, "class_number": chosen, "sit_confidence": c}
+        for subject, chosen, c in zip(*columns, strict=True)
     )
     _write_rows(lease, PseudoLabel, rows)
 
@@ -118,3 +127,16 @@ def delete_leftovers(database: Database, question_key: int) -> None:
         with database.write() as session:
             session.execute(delete(PredictionSet).filter_by(key=key))
             session.execute(delete(PseudoLabel).where(PseudoLabel.round_key.in_(dropped)))
+            _drop_unused_weights(session, question_key)
+
+
+def _drop_unused_weights(session: Session, question_key: int) -> None:
+    """The next round needs the latest, and scoring pairs needs those of any round that is kept."""
+    with_weights = (
+        select(Round.key)
+        .join(Job)
+        .where(Job.question_key == question_key, Round.weights.is_not(None))
+    )
+    is_kept = exists().where(PredictionSet.round_id == Round.id)
+    keys = session.scalars(with_weights.order_by(Round.key)).all()[:-1]
+    session.execute(update(Round).where(Round.key.in_(keys), ~is_kept).values(weights=None))

@@ -10,11 +10,12 @@ from sitgraph.app.jobs import service as jobs
 from sitgraph.app.promotion import service as promotion
 from sitgraph.app.rounds import service as rounds
 from sitgraph.app.tables import PredictionSet, Question, Round, Status
+from sitgraph.workers.checkpoints import checkpoint_bytes
 from sitgraph.workers.leases import Lease
 from sitgraph.workers.prediction_sets import write_pseudo_labels, write_set
-from sitgraph.workers.snapshot import Snapshot, checkpoint_bytes
-from sitgraph_core.quick import QuickModel
+from sitgraph.workers.snapshot import Snapshot
 from sitgraph_core.rounds import Outcome
+from sitgraph_core.tasks import Task
 
 _OVERTAKEN = "The quick model already has predictions from newer labels."
 _CORRECTED = "Corrections have since left fewer than two classes with labels."
@@ -22,8 +23,8 @@ _MANUAL = "With config.promote manual, only POST /rounds/{round}/promote serves 
 _PINNED = "Other predictions were pinned when it finished."
 
 
-def publish_quick(lease: Lease, snapshot: Snapshot, quick: QuickModel) -> None:
-    key = write_set(lease, snapshot, quick)
+def publish_quick(lease: Lease, snapshot: Snapshot, task: Task) -> None:
+    key = write_set(lease, snapshot, task)
     with lease.write() as (session, job):
         question = session.get_one(Question, job.question_key)
         _keep_quick(session, question, key)
@@ -36,7 +37,7 @@ def publish_quick(lease: Lease, snapshot: Snapshot, quick: QuickModel) -> None:
 def publish_round(
     lease: Lease,
     snapshot: Snapshot,
-    quick: QuickModel,
+    task: Task,
     outcome: Outcome,
     text_encoder: str,
     language_model: str,
@@ -46,13 +47,13 @@ def publish_round(
         _MANUAL if snapshot.round.config["promote"] == "manual" else None
     )
     # Written first, so that `delete_leftovers` finds a set wherever there are pseudo-labels.
-    key = write_set(lease, snapshot, quick, outcome)
-    write_pseudo_labels(lease, outcome)
+    key = write_set(lease, snapshot, task, outcome)
+    write_pseudo_labels(lease, task, outcome)
     # The labels must reach users even if the round does not, or is rolled back.
     with lease.database.read() as session:
         latest = promotion.quick_set(session, snapshot.question)
     is_due = _is_newer(snapshot.question.label_version, latest)
-    fallback = write_set(lease, snapshot, quick) if is_due else None
+    fallback = write_set(lease, snapshot, task) if is_due else None
 
     with lease.write() as (session, job):
         question = session.get_one(Question, job.question_key)

@@ -2,27 +2,33 @@
 
 import logging
 from contextlib import suppress
+from functools import partial
 
 import torch
 from torch import Tensor
 
 from sitgraph.app.jobs import service as jobs
 from sitgraph.app.rounds.service import TOO_FEW_CLASSES
-from sitgraph.app.tables import Kind, Question, Round, Status
+from sitgraph.app.tables import Kind, Query, Question, Round, Status
 from sitgraph.workers import publishing
+from sitgraph.workers.checkpoints import keep_pretrained, load_checkpoint
 from sitgraph.workers.encoding import EncodedGraph, class_vectors, encode_graph
 from sitgraph.workers.leases import Lease, LeaseLost
+from sitgraph.workers.links import LinkModel
 from sitgraph.workers.prediction_sets import delete_leftovers
 from sitgraph.workers.review import refresh_review
-from sitgraph.workers.snapshot import Snapshot, load_checkpoint, take_snapshot
+from sitgraph.workers.snapshot import Snapshot, take_snapshot
+from sitgraph_core.backbones.base import Setup, build
 from sitgraph_core.class_names import class_texts, name_heads
 from sitgraph_core.config import Config, ModelSettings
 from sitgraph_core.errors import ModelError
 from sitgraph_core.latest import Latest
+from sitgraph_core.links.task import LinkTask
 from sitgraph_core.models import Models
 from sitgraph_core.progress import Progress
 from sitgraph_core.quick import QuickModel
 from sitgraph_core.rounds import run_round
+from sitgraph_core.tasks import NodeTask, Task
 
 logger = logging.getLogger(__name__)
 
@@ -53,19 +59,25 @@ class Runner:
         with lease.database.read() as session:
             question = session.get_one(Question, lease.job.question_key)
         graph = self._graph(lease, question, progress)
+        if lease.job.kind == Kind.QUERY:
+            self._answer(lease, graph, progress)
+        else:
+            self._learn(lease, graph, progress)
+
+    def _learn(self, lease: Lease, graph: EncodedGraph, progress: Progress) -> None:
         # Taken after encoding, which may last minutes, so that labels sent meanwhile count.
         with lease.database.read() as session:
-            snapshot = take_snapshot(session, question.key, lease.job.key)
-
-        quick = self._quick_model(lease, snapshot, graph)
+            snapshot = take_snapshot(session, lease.job.question_key, lease.job.key)
         if lease.job.kind == Kind.QUEUE:
             heads = self._name_heads(lease, snapshot.question, graph)
-            refresh_review(lease, snapshot, graph.views, heads, quick)
-        elif quick and snapshot.round:
-            self._run_round(lease, snapshot, snapshot.round, graph, quick)
-        elif quick:
+            refresh_review(
+                lease, snapshot, graph.views, heads, self._quick_model(lease, snapshot, graph)
+            )
+        elif (task := self._task(lease, snapshot, graph)) is not None and snapshot.round:
+            self._run_round(lease, snapshot, snapshot.round, graph, task)
+        elif task is not None:
             progress.advance("publishing")
-            publishing.publish_quick(lease, snapshot, quick)
+            publishing.publish_quick(lease, snapshot, task)
         else:
             with lease.write() as (session, job):
                 if snapshot.round:
@@ -99,25 +111,46 @@ class Runner:
             lambda: QuickModel(graph.views, snapshot.labels, heads) if snapshot.can_learn else None,
         )
 
+    def _task(self, lease: Lease, snapshot: Snapshot, graph: EncodedGraph) -> Task | None:
+        question = snapshot.question
+        if question.is_link and snapshot.can_learn:
+            pool_size = snapshot.round.config["pool_size"] if snapshot.round else None
+            return LinkTask.with_unlabelled(graph.pair_features, snapshot.labels, pool_size)
+        if not question.is_link and (quick := self._quick_model(lease, snapshot, graph)):
+            return NodeTask(graph.graph, quick, question.classes, question.descriptions)
+        return None
+
     def _run_round(
-        self,
-        lease: Lease,
-        snapshot: Snapshot,
-        round_: Round,
-        graph: EncodedGraph,
-        quick: QuickModel,
+        self, lease: Lease, snapshot: Snapshot, round_: Round, graph: EncodedGraph, task: Task
     ) -> None:
         progress = Progress(lease.report)
         progress.advance("loading")
-        reader = self._models.reader(snapshot.question.classes, len(graph.texts))
+        backbone = build(
+            Setup(task, Config(**round_.config), self._models, progress, round_.number)
+        )
         with lease.database.read() as session:
-            previous = load_checkpoint(session, snapshot.question, reader.model.identity)
-        config = Config(**round_.config)
-        outcome = run_round(graph.texts, quick, config, reader, previous, progress, round_.number)
+            previous = load_checkpoint(session, snapshot.question, backbone)
+        outcome = run_round(backbone, previous, partial(keep_pretrained, lease, backbone))
         progress.advance("publishing")
         publishing.publish_round(
-            lease, snapshot, quick, outcome, graph.text_encoder, reader.model.identity
+            lease, snapshot, task, outcome, graph.text_encoder, backbone.model_identity
         )
+
+    def _answer(self, lease: Lease, graph: EncodedGraph, progress: Progress) -> None:
+        with lease.database.read() as session:
+            if (query := session.get(Query, lease.job.key)) is None:
+                raise LeaseLost
+            request = query.request
+            model = LinkModel.load(
+                session, session.get_one(Question, lease.job.question_key), request
+            )
+        if "pairs" in request:
+            reply = model.score(graph.pair_features, request["pairs"], self._models, progress)
+        else:
+            reply = model.search(graph.pair_features, request["nodes"], request["limit"])
+        with lease.write() as (session, job):
+            session.get_one(Query, job.key).reply = reply
+            jobs.finish(session, job, Status.SUCCEEDED)
 
 
 def _explain(error: Exception) -> str:

@@ -30,7 +30,7 @@ def load_scores(session: Session, set_key: int) -> Scores:
 
 def untrained(session: Session, question: Question) -> np.ndarray:
     """A mask of the nodes without a training label."""
-    query = select(Label.node).filter_by(question_key=question.key, purpose=Purpose.TRAINING)
+    query = select(Label.subject).filter_by(question_key=question.key, purpose=Purpose.TRAINING)
     mask = np.ones(question.graph.node_count, dtype=bool)
     mask[list(session.scalars(query))] = False
     return mask
@@ -39,7 +39,7 @@ def untrained(session: Session, question: Question) -> np.ndarray:
 def known_labels(session: Session, question: Question, sample: Sample) -> np.ndarray:
     """Every node's label or UNANSWERED. Where they differ, the sample's own answers stand."""
     known = np.full(question.graph.node_count, UNANSWERED)
-    query = select(Label.node, Label.class_number).filter_by(question_key=question.key)
+    query = select(Label.subject, Label.class_number).filter_by(question_key=question.key)
     for node, class_number in session.execute(query):
         known[node] = class_number
     known[sample.nodes] = sample.truth
@@ -64,7 +64,7 @@ def draws_of(audit: Audit) -> np.ndarray:
 
 def items_of(audit: Audit) -> Select[*tuple[Any, ...]]:
     """Each item's `node`, and its answer as `class_number`."""
-    labelled = (Label.question_key == audit.key) & (Label.node == AuditItem.node)
+    labelled = (Label.question_key == audit.key) & (Label.subject == AuditItem.node)
     answer = AuditItem.final_class_number if audit.closed_at else Label.class_number
     items = select(AuditItem.node, answer.label("class_number")).outerjoin(Label, labelled)
     return items.where(AuditItem.question_key == audit.key)

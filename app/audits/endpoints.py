@@ -25,35 +25,35 @@ router = APIRouter(tags=["audits"])
 def start_audit(database: Db, graph: str, body: AuditCreate | None = None) -> AuditState:
     """Draw a random sample of the served predictions. The queue then hands it out."""
     with database.write() as session:
-        return service.start(session, question_of(session, graph), body or AuditCreate())
+        return service.start(session, question_of(session, graph, "node"), body or AuditCreate())
 
 
 @router.get("/graphs/{graph}/audit")
 def get_audit(database: Db, graph: str) -> AuditState:
     """The latest audit, and how far it has come."""
     with database.read() as session:
-        return service.state(session, question_of(session, graph))
+        return service.state(session, question_of(session, graph, "node"))
 
 
 @router.patch("/graphs/{graph}/audit")
 def extend_audit(database: Db, graph: str, body: AuditUpdate) -> AuditState:
     """Draw more nodes, up to `size` in all."""
     with database.write() as session:
-        return service.extend(session, question_of(session, graph), body.size)
+        return service.extend(session, question_of(session, graph, "node"), body.size)
 
 
 @router.post("/graphs/{graph}/audit/close", status_code=202)
 def close_audit(database: Db, graph: str) -> Training:
     """Let the models learn from the audit's labels. It then measures only what it audited."""
     with database.write() as session:
-        return service.close(session, question_of(session, graph))
+        return service.close(session, question_of(session, graph, "node"))
 
 
 @router.get("/graphs/{graph}/audit/items")
 def list_audit_items(database: Db, graph: str, paging: Paging) -> Page[AuditItemState]:
     """The sample in the order that it was drawn, with its sampling probabilities."""
     with database.read() as session:
-        return service.list_items(session, question_of(session, graph), paging)
+        return service.list_items(session, question_of(session, graph, "node"), paging)
 
 
 @router.get("/graphs/{graph}/error-rates")
@@ -62,7 +62,7 @@ def get_error_rates(
 ) -> ErrorRates:
     """Accuracy and each class's rates by the audit, with 95% intervals."""
     with database.read() as session:
-        return error_rates.measure(session, question_of(session, graph), request)
+        return error_rates.measure(session, question_of(session, graph, "node"), request)
 
 
 @router.get("/graphs/{graph}/thresholds")
@@ -71,4 +71,4 @@ def get_threshold(
 ) -> ThresholdState:
     """The confidence above which acting automatically meets a precision, with 95% assurance."""
     with database.read() as session:
-        return thresholds.find(session, question_of(session, graph), request)
+        return thresholds.find(session, question_of(session, graph, "node"), request)

@@ -92,11 +92,11 @@ def extend(session: Session, question: Question, size: int) -> AuditState:
 
 def close(session: Session, question: Question) -> Training:
     _require_open(session, question).closed_at = now()
-    answer = select(Label.class_number).filter_by(question_key=question.key, node=AuditItem.node)
+    answer = select(Label.class_number).filter_by(question_key=question.key, subject=AuditItem.node)
     items = update(AuditItem).filter_by(question_key=question.key)
     session.execute(items.values(final_class_number=answer.scalar_subquery()))
     held_out = update(Label).filter_by(question_key=question.key, purpose=Purpose.AUDIT)
-    released = session.scalars(held_out.values(purpose=Purpose.TRAINING).returning(Label.node))
+    released = session.scalars(held_out.values(purpose=Purpose.TRAINING).returning(Label.subject))
     if released.all():
         return labels.retrain(session, question)
     jobs.request_queue(session, question)

@@ -12,6 +12,8 @@ from sitgraph.app.local_service import LocalService, local_service
 from sitgraph_core.config import Config
 
 _MIN_LABELS_PER_CLASS = 5
+# The limit guards a server against strangers, and this one hears only from the demo.
+_SETTINGS = {"SITGRAPH_MAX_BODY_BYTES": str(2**40)}
 console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 
@@ -23,7 +25,7 @@ def run_demo(folder: Path | None) -> None:
     console.print(f"The service sees {len(labelled)} labels; accuracy is measured on the rest.")
     console.print("The first run downloads the two models.\n")
 
-    with tempfile.TemporaryDirectory() as home, local_service(Path(home)) as service:
+    with tempfile.TemporaryDirectory() as home, local_service(Path(home), _SETTINGS) as service:
         # Asking for one round at a time leaves time to score each before the next replaces it.
         graph = service.call("POST", "/graphs", data.upload(labelled, {"rounds": 0}))["id"]
         _follow(service, graph, "Quick model")

@@ -14,8 +14,9 @@ from sitgraph.app.graphs.upload import Upload, check, load_json
 from sitgraph.app.labels.classes import folded
 from sitgraph.app.validation import Location, json_path, storable
 
-FIELDS = ("name", "classes", "descriptions", "config", "features", "nodes", "edges")
+FIELDS = ("name", "classes", "descriptions", "config", "features", "nodes", "edges", "pairs")
 _NODE_COLUMNS = ("id", "text", "label", "created_at")
+_PAIR_COLUMNS = ("source", "target", "label")
 
 
 def read_form(form: FormData) -> Upload:
@@ -27,6 +28,7 @@ def read_form(form: FormData) -> Upload:
     if nodes is None:
         raise Invalid("The form has no file `nodes`. Attach a CSV with the columns id and text.")
     edges = _table(form, "edges", ("source", "target"))
+    pairs = _table(form, "pairs", _PAIR_COLUMNS)
     classes = _names(form, "classes")
     data: dict[str, Any] = {
         "classes": classes,
@@ -34,6 +36,9 @@ def read_form(form: FormData) -> Upload:
             nodes, classes, [column_name(str(name)) for name in _names(form, "features")]
         ),
         "edges": _edges(edges) if edges else [],
+        "pairs": [{name: row[name] for name in _PAIR_COLUMNS} for row in pairs.rows]
+        if pairs
+        else [],
     }
     if name := _text(form, "name"):
         data["name"] = name
@@ -42,7 +47,7 @@ def read_form(form: FormData) -> Upload:
             data[field] = load_json(text, f"The field `{field}`")
 
     def locate(location: Location) -> str:
-        table = {"nodes": nodes, "edges": edges}.get(str(location[0]))
+        table = {"nodes": nodes, "edges": edges, "pairs": pairs}.get(str(location[0]))
         if table and len(location) > 1:
             return table.where(int(location[1]), *location[2:3])
         return table.name if table else json_path(location)
@@ -78,7 +83,7 @@ def _table(form: FormData, field: str, required: tuple[str, ...]) -> CsvTable | 
     if not isinstance(file, UploadFile):
         return None
     content = file.file.read()
-    if field == "edges" and not content.strip():
+    if field != "nodes" and not content.strip():
         return None
     return read_csv(storable(file.filename or field)[:200], content, required)
 

@@ -41,6 +41,7 @@ UPLOAD_BODY: dict[str, Any] = {
                     "name": {"type": "string", "examples": ["forum"]},
                     "nodes": _CSV | {"description": "id, text, and optionally label, created_at."},
                     "edges": _CSV | {"description": "source, target, and optionally weight."},
+                    "pairs": _CSV | {"description": "source, target, label; for the link task."},
                     "classes": {"type": "string", "examples": ["benign,spam"]},
                     "descriptions": {"type": "string", "examples": ['{"spam": "Adverts"}']},
                     "features": {

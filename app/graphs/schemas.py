@@ -6,6 +6,7 @@ from pydantic import BaseModel, BeforeValidator, Field
 
 from sitgraph.app.jobs.schemas import JobProgress
 from sitgraph.app.labels.schemas import Training
+from sitgraph.app.links.schemas import LabelledPair
 from sitgraph.app.pages import MAX_PAGE_SIZE, PageRequest
 from sitgraph.app.tables import Kind
 from sitgraph.app.validation import Description, Input, Moment, Name, NodeId, Text, storable
@@ -54,6 +55,7 @@ class GraphCreate(Input):
     config: Config | None = None
     nodes: list[NodeCreate] = Field(min_length=1)
     edges: list[EdgeCreate] | None = None
+    pairs: list[LabelledPair] | None = Field(default=None, description="Labels for the link task.")
 
 
 class Counts(BaseModel):
@@ -61,6 +63,7 @@ class Counts(BaseModel):
     edges: int = Field(examples=[801])
     labels: int = Field(examples=[20])
     audit_labels: int = Field(description="Of those, the ones held out by an audit.", examples=[0])
+    drawn_pairs: int = Field(description="Examples for links that no expert gave.", examples=[0])
     pseudo_labels: int = Field(description="Of the served round.", examples=[121])
     predictions: int = Field(examples=[363])
 
@@ -82,7 +85,7 @@ class GraphState(BaseModel):
     pinned: bool = Field(description="Whether an operator has fixed what is served.")
     weights: dict[str, float] | None = Field(
         description="How far the served model trusts each view, in shares of 1, and `class_names`, "
-        "from 0 to 1.",
+        "from 0 to 1. For links, the slope of each of a pair's features.",
         examples=[{"text": 0.45, "words": 0.3, "community_text": 0.25, "class_names": 0.1}],
     )
     outdated: bool = Field(

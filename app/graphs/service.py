@@ -6,7 +6,7 @@ from sqlalchemy import delete, exists, func, select
 from sqlalchemy.orm import Session, aliased
 
 from sitgraph.app.database import insert_rows
-from sitgraph.app.errors import NotFound, quoted
+from sitgraph.app.errors import Conflict, NotFound, quoted
 from sitgraph.app.graphs.schemas import (
     Counts,
     GraphCreated,
@@ -23,6 +23,13 @@ from sitgraph.app.promotion import service as promotion
 from sitgraph.app.tables import Edge, Graph, Label, Node, Purpose, Question, TextVector
 from sitgraph_core.config import Config
 
+_OTHER_TASK = {
+    "node": "This graph's config.task is `link`, and this route is about nodes' classes. Use POST "
+    "/graphs/{graph}/links/score or GET /graphs/{graph}/links/missing.",
+    "link": "This graph's config.task is `node`. Upload it again with config.task `link`; its "
+    "texts will not need encoding again.",
+}
+
 
 def create(session: Session, upload: Upload, actor: str) -> GraphCreated:
     graph = Graph(name=upload.name, node_count=len(upload.nodes), edge_count=len(upload.edges))
@@ -36,17 +43,20 @@ def create(session: Session, upload: Upload, actor: str) -> GraphCreated:
     session.flush()
     insert_rows(session, Node, (row | {"graph_key": graph.key} for row in upload.nodes))
     insert_rows(session, Edge, (row | {"graph_key": graph.key} for row in upload.edges))
-    labels.record(session, question, upload.class_by_node, actor)
+    labels.record_drawn(session, question, upload.drawn)
+    labels.record(session, question, upload.class_by_subject, actor)
     training = labels.retrain(session, question)
     return GraphCreated(**dict(state(session, question)), **dict(training))
 
 
-def question_of(session: Session, graph_id: str) -> Question:
-    """The graph's first question, which is what its routes mean."""
+def question_of(session: Session, graph_id: str, task: str | None = None) -> Question:
+    """The graph's first question, which is what its routes mean. Some are for one `task` only."""
     query = select(Question).join(Graph).where(Graph.id == graph_id).order_by(Question.key)
-    if question := session.scalar(query):
-        return question
-    raise NotFound(f"There is no graph {quoted(graph_id)}. GET /graphs lists them by id.")
+    if not (question := session.scalar(query)):
+        raise NotFound(f"There is no graph {quoted(graph_id)}. GET /graphs lists them by id.")
+    if task and task != question.config["task"]:
+        raise Conflict(_OTHER_TASK[task])
+    return question
 
 
 def state(session: Session, question: Question) -> GraphState:
@@ -69,7 +79,8 @@ def state(session: Session, question: Question) -> GraphState:
         counts=Counts(
             nodes=graph.node_count,
             edges=graph.edge_count,
-            labels=session.scalar(label_count),
+            labels=session.scalar(label_count.where(Label.purpose != Purpose.DRAWN)),
+            drawn_pairs=session.scalar(label_count.where(Label.purpose == Purpose.DRAWN)),
             audit_labels=session.scalar(label_count.where(Label.purpose == Purpose.AUDIT)),
             pseudo_labels=served.pseudo_label_count if served else 0,
             predictions=served.size if served else 0,
@@ -88,7 +99,7 @@ def list_graphs(session: Session, paging: PageRequest) -> Page[GraphState]:
 def list_nodes(session: Session, question: Question, request: NodesRequest) -> Page[NodeState]:
     query = (
         select(Node, Label.class_number)
-        .outerjoin(Label, (Label.question_key == question.key) & (Label.node == Node.number))
+        .outerjoin(Label, (Label.question_key == question.key) & (Label.subject == Node.number))
         .where(in_graph(question, request.id))
     )
 

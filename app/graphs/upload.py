@@ -1,15 +1,18 @@
 """A graph as uploaded, checked as a whole before anything is stored."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from sitgraph.app.errors import Invalid, Malformed, quoted
 from sitgraph.app.graphs.schemas import GraphCreate
 from sitgraph.app.labels.classes import Classes
+from sitgraph.app.links import pairs
+from sitgraph.app.rounds.config import check_config
 from sitgraph.app.tables import text_hash
 from sitgraph.app.validation import Locator, json_path, parse
 from sitgraph_core.config import Config
+from sitgraph_core.links.pairs import CLASSES
 
 
 @dataclass(frozen=True)
@@ -22,7 +25,8 @@ class Upload:
     config: Config
     nodes: list[dict[str, Any]]
     edges: list[dict[str, Any]]
-    class_by_node: dict[int, int]
+    class_by_subject: dict[int, int]
+    drawn: dict[int, int] = field(default_factory=dict)
 
 
 def load_json(text: str | bytes, name: str) -> Any:
@@ -54,14 +58,6 @@ def check(data: Any, locate: Locator = json_path) -> Upload:
             row[end] = numbers[node_id]
         edges.append(row)
 
-    if graph.classes and len(graph.classes) < 2:
-        raise Invalid(f"classes: {quoted(graph.classes[0])} is only one class. List at least two.")
-    labels = {number: node.label for number, node in enumerate(graph.nodes) if node.label}
-    classes = Classes(graph.classes) if graph.classes else Classes([]).extended(labels.values())
-    class_by_node = {
-        number: classes.number(label, locate(("nodes", number, "label")))
-        for number, label in labels.items()
-    }
     nodes = [
         {
             "number": number,
@@ -74,5 +70,45 @@ def check(data: Any, locate: Locator = json_path) -> Upload:
         }
         for number, node in enumerate(graph.nodes)
     ]
-    descriptions, config = classes.described(graph.descriptions or {}), graph.config or Config()
-    return Upload(graph.name, classes.names, descriptions, config, nodes, edges, class_by_node)
+    config = check_config(graph.config or Config())
+    unlabelled = Upload(graph.name, [], {}, config, nodes, edges, {})
+    if config.task == "link":
+        return _with_pairs(unlabelled, graph, numbers, locate)
+    return _with_node_labels(unlabelled, graph, locate)
+
+
+def _with_node_labels(upload: Upload, graph: GraphCreate, locate: Locator) -> Upload:
+    if graph.pairs:
+        raise Invalid(f"{locate(('pairs',))}: labelled pairs need config.task `link`.")
+    if graph.classes and len(graph.classes) < 2:
+        raise Invalid(f"classes: {quoted(graph.classes[0])} is only one class. List at least two.")
+    labels = {number: node.label for number, node in enumerate(graph.nodes) if node.label}
+    classes = Classes(graph.classes) if graph.classes else Classes([]).extended(labels.values())
+    class_by_node = {
+        number: classes.number(label, locate(("nodes", number, "label")))
+        for number, label in labels.items()
+    }
+    descriptions = classes.described(graph.descriptions or {})
+    return replace(
+        upload, classes=classes.names, descriptions=descriptions, class_by_subject=class_by_node
+    )
+
+
+def _with_pairs(
+    upload: Upload, graph: GraphCreate, numbers: dict[str, int], locate: Locator
+) -> Upload:
+    """Nodes' labels teach nothing here. So that none is lost, they become metadata."""
+    nodes = [
+        row | {"metadata": {"label": node.label} | (node.metadata or {})} if node.label else row
+        for row, node in zip(upload.nodes, graph.nodes, strict=True)
+    ]
+    config, labels = (
+        upload.config,
+        pairs.classes_by_code(graph.pairs or [], numbers, "pairs", locate),
+    )
+    if labels and "drawn_pairs" not in config.model_fields_set:
+        config = config.model_copy(update={"drawn_pairs": 0})
+    drawn = pairs.draw(upload.edges, len(nodes), config)
+    return replace(
+        upload, classes=CLASSES, config=config, nodes=nodes, class_by_subject=labels, drawn=drawn
+    )

@@ -17,8 +17,10 @@ from sitgraph.app.tables import (
 
 
 def pending(session: Session, question: Question) -> list[Job]:
-    """The running jobs, then those that wait."""
-    query = select(Job).where(Job.question_key == question.key, Job.status.in_(PENDING))
+    """The running jobs, then those that wait. Queries publish nothing, so they do not count."""
+    query = select(Job).where(
+        Job.question_key == question.key, Job.status.in_(PENDING), Job.kind != Kind.QUERY
+    )
     return list(session.scalars(query.order_by(Job.status != Status.RUNNING, Job.key)))
 
 
@@ -42,7 +44,7 @@ def finish(session: Session, job: Job, status: Status, error: str | None = None)
     job.phase = job.seconds_left = job.lease_expires_at = None
     if status == Status.SUCCEEDED:
         job.progress = 1.0
-    if status == Status.FAILED:
+    if status == Status.FAILED and job.kind != Kind.QUERY:
         session.get_one(Question, job.question_key).error = error
     session.flush()
 
@@ -64,7 +66,7 @@ def request_quick_model(session: Session, question: Question) -> None:
 
 def request_queue(session: Session, question: Question) -> None:
     """Have the queue refreshed. The job that encodes a graph asks for its first."""
-    if _is_encoded(session, question):
+    if _is_encoded(session, question) and not question.is_link:
         _enqueue_once(session, question, Kind.QUEUE, Lane.LIVE)
 
 

@@ -20,4 +20,4 @@ def submit_labels(database: Db, graph: str, body: LabelsCreate) -> Training:
 def describe_classes(database: Db, graph: str, body: DescriptionsUpdate) -> Training:
     """Say what the classes mean. The model trusts this as far as the labels bear it out."""
     with database.write() as session:
-        return service.describe(session, question_of(session, graph), body)
+        return service.describe(session, question_of(session, graph, "node"), body)

@@ -4,7 +4,11 @@ from sitgraph.app.validation import Description, Input, Name, NodeId
 
 
 class LabelCreate(Input):
-    node: NodeId = Field(examples=["post-3"])
+    """A `node`, or for the link task a `source` and a `target`."""
+
+    node: NodeId | None = Field(default=None, examples=["post-3"])
+    source: NodeId | None = Field(default=None, examples=[None])
+    target: NodeId | None = Field(default=None, examples=[None])
     label: Name = Field(examples=["spam"])
 
 

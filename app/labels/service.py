@@ -8,26 +8,39 @@ from sqlalchemy.orm import Session
 
 from sitgraph.app.database import chunks, insert_rows
 from sitgraph.app.errors import Invalid, quoted
+from sitgraph.app.graphs.nodes import numbers_by_id, text_hashes
 from sitgraph.app.jobs import service as jobs
 from sitgraph.app.labels.classes import Classes
 from sitgraph.app.labels.schemas import DescriptionsUpdate, LabelsCreate, Training
+from sitgraph.app.links.pairs import classes_by_code
+from sitgraph.app.links.schemas import LabelledPair
 from sitgraph.app.promotion import service as promotion
 from sitgraph.app.rounds import service as rounds
-from sitgraph.app.tables import Audit, AuditItem, Label, LabelEvent, Node, Purpose, Question
+from sitgraph.app.tables import Audit, AuditItem, Label, LabelEvent, Purpose, Question
+from sitgraph_core.links.pairs import pair_ends
 
 
 def submit(session: Session, question: Question, body: LabelsCreate, actor: str) -> Training:
+    known_classes = len(question.classes)
+    read = _pair_labels if question.is_link else _node_labels
+    learned = record(session, question, read(session, question, body), actor)
+    if learned or len(question.classes) > known_classes:
+        return retrain(session, question)
+    return Training(
+        round=None, reason="These labels answer the audit, so nothing learns from them."
+    )
+
+
+def _node_labels(session: Session, question: Question, body: LabelsCreate) -> dict[int, int]:
     labels, classes = body.labels, Classes(question.classes).extended(body.new_classes)
     if len(classes.names) < 2:
         classes = classes.extended(label.label for label in labels)
-    known_classes, question.classes = len(question.classes), classes.names
-    numbers: dict[str, int] = {}
-    for ids in chunks({label.node for label in labels}):
-        query = select(Node.id, Node.number).filter_by(graph_key=question.graph_key)
-        numbers.update(session.execute(query.where(Node.id.in_(ids))).all())
-
+    question.classes = classes.names
+    numbers = numbers_by_id(session, question, (label.node for label in labels if label.node))
     class_by_node: dict[int, int] = {}
     for row, label in enumerate(labels):
+        if label.node is None or label.source or label.target:
+            raise Invalid(f"labels[{row}]: the task is `node`, so give `node` and `label` alone.")
         if label.node not in numbers:
             raise Invalid(f"labels[{row}].node: the graph has no node {quoted(label.node)}.")
         chosen = classes.number(
@@ -38,18 +51,27 @@ def submit(session: Session, question: Question, body: LabelsCreate, actor: str)
                 f"labels[{row}]: node {quoted(label.node)} has another label earlier in this "
                 "request. Send one."
             )
-    learned = record(session, question, class_by_node, actor)
-    if learned or len(classes.names) > known_classes:
-        return retrain(session, question)
-    return Training(
-        round=None, reason="These labels answer the audit, so nothing learns from them."
-    )
+    return class_by_node
+
+
+def _pair_labels(session: Session, question: Question, body: LabelsCreate) -> dict[int, int]:
+    if body.new_classes:
+        raise Invalid("new_classes: a pair is either `linked` or `unlinked`. Remove it.")
+    pairs = []
+    for row, label in enumerate(body.labels):
+        if label.node or label.source is None or label.target is None:
+            raise Invalid(
+                f"labels[{row}]: the task is `link`, so give `source`, `target` and `label` alone."
+            )
+        pairs.append(LabelledPair(source=label.source, target=label.target, label=label.label))
+    ids = (node for pair in pairs for node in (pair.source, pair.target))
+    return classes_by_code(pairs, numbers_by_id(session, question, ids), "labels")
 
 
 def classes_of(session: Session, question: Question, nodes: Iterable[int]) -> dict[int, int]:
     """The settled labels of those of a few thousand nodes that have one."""
-    query = select(Label.node, Label.class_number).filter_by(question_key=question.key)
-    return dict(session.execute(query.where(Label.node.in_(list(nodes)))).all())
+    query = select(Label.subject, Label.class_number).filter_by(question_key=question.key)
+    return dict(session.execute(query.where(Label.subject.in_(list(nodes)))).all())
 
 
 def describe(session: Session, question: Question, body: DescriptionsUpdate) -> Training:
@@ -58,36 +80,53 @@ def describe(session: Session, question: Question, body: DescriptionsUpdate) -> 
 
 
 def record(
-    session: Session, question: Question, class_by_node: Mapping[int, int], actor: str
+    session: Session, question: Question, class_by_subject: Mapping[int, int], actor: str
 ) -> bool:
-    """Store checked labels, by node number. Returns whether any is for training."""
+    """Store checked labels. Returns whether any is for training."""
     held_out = _held_out(session, question)
-    for nodes in chunks(class_by_node):
-        texts = select(Node.number, Node.text_hash).filter_by(graph_key=question.graph_key)
-        hashes = dict(session.execute(texts.where(Node.number.in_(nodes))).all())
+    for subjects in chunks(class_by_subject):
         rows: list[dict[str, Any]] = [
             {
                 "question_key": question.key,
-                "node": node,
-                "class_number": class_by_node[node],
-                "purpose": Purpose.AUDIT if node in held_out else Purpose.TRAINING,
+                "subject": subject,
+                "class_number": class_by_subject[subject],
+                "purpose": Purpose.AUDIT if subject in held_out else Purpose.TRAINING,
             }
-            for node in nodes
+            for subject in subjects
         ]
-        events = (row | {"text_hash": hashes[row["node"]], "actor": actor} for row in rows)
-        insert_rows(session, LabelEvent, events)
+        judged = zip(rows, _versions(session, question, subjects), strict=True)
+        insert_rows(
+            session,
+            LabelEvent,
+            (row | {"text_hash": version, "actor": actor} for row, version in judged),
+        )
         session.execute(
-            delete(Label).where(Label.question_key == question.key, Label.node.in_(nodes))
+            delete(Label).where(Label.question_key == question.key, Label.subject.in_(subjects))
         )
         insert_rows(session, Label, rows)
-    return not held_out.issuperset(class_by_node)
+    return not held_out.issuperset(class_by_subject)
+
+
+def record_drawn(session: Session, question: Question, class_by_code: Mapping[int, int]) -> None:
+    drawn = {"question_key": question.key, "purpose": Purpose.DRAWN}
+    rows = (
+        drawn | {"subject": code, "class_number": number} for code, number in class_by_code.items()
+    )
+    insert_rows(session, Label, rows)
+
+
+def _versions(session: Session, question: Question, subjects: list[int]) -> list[bytes]:
+    """The hash of each subject's text, or those of its two texts joined."""
+    ends = pair_ends(subjects).tolist() if question.is_link else [[node] for node in subjects]
+    hashes = text_hashes(session, question, (node for nodes in ends for node in nodes))
+    return [b"".join(hashes[node] for node in nodes) for nodes in ends]
 
 
 def _held_out(session: Session, question: Question) -> set[int]:
     """The nodes of an open audit, but for any that had a training label before it was drawn."""
     trained = exists().where(
         Label.question_key == question.key,
-        Label.node == AuditItem.node,
+        Label.subject == AuditItem.node,
         Label.purpose == Purpose.TRAINING,
     )
     items = select(AuditItem.node).join(Audit)

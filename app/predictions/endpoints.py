@@ -32,7 +32,7 @@ def list_predictions(
     """A page of predictions, or with `format` all of them, in the order of the upload."""
     if request.format == "json":
         with database.read() as session:
-            return service.list_predictions(session, question_of(session, graph), request)
+            return service.list_predictions(session, question_of(session, graph, "node"), request)
     pieces = export(database, graph, request)
     # Taking the first piece here lets a refusal be raised before the reply has begun.
     return StreamingResponse(

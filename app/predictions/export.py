@@ -17,7 +17,7 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 def export(database: Database, graph_id: str, request: PredictionsRequest) -> Iterator[str]:
     """The first piece comes once the request is known to be good, and may be empty."""
     with database.read() as session:
-        question = question_of(session, graph_id)
+        question = question_of(session, graph_id, "node")
         batches = service.stream(
             session, service.matching(session, question, request), question.classes
         )

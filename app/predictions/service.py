@@ -39,7 +39,7 @@ def predictions_of(set_key: Any) -> Select[*tuple[Any, ...]]:
             Prediction.sit_confidence,
         )
         .join(Question, Question.graph_key == Node.graph_key)
-        .outerjoin(Label, (Label.question_key == Question.key) & (Label.node == Node.number))
+        .outerjoin(Label, (Label.question_key == Question.key) & (Label.subject == Node.number))
         .outerjoin(PredictionSet, PredictionSet.key == set_key)
         .outerjoin(Prediction, (Prediction.set_key == set_key) & (Prediction.node == Node.number))
     )
@@ -49,7 +49,7 @@ _BY_ID = (
     predictions_of(Question.served_key)
     .add_columns(Node.number, Question.classes, Graph.id.label("graph"), Graph.name)
     .join(Graph, Graph.key == Node.graph_key)
-    .where(Node.id == bindparam("node"))
+    .where(Node.id == bindparam("node"), Question.config["task"].as_string() == "node")
     .limit(_MAX_NAMED_GRAPHS)
 )
 _BY_ID_IN_GRAPH = _BY_ID.where(Graph.id == bindparam("graph"))
@@ -85,9 +85,9 @@ def find(session: Session, node_id: str, graph_id: str | None) -> Any:
     query = _BY_ID if graph_id is None else _BY_ID_IN_GRAPH
     rows = session.connection().execute(query, {"node": node_id, "graph": graph_id}).all()
     if not rows:
-        place = (
-            "any graph" if graph_id is None else quoted(question_of(session, graph_id).graph.name)
-        )
+        place = "any graph whose task is `node`"
+        if graph_id is not None:
+            place = quoted(question_of(session, graph_id, "node").graph.name)
         raise NotFound(f"There is no node {quoted(node_id)} in {place}.")
     if len(rows) > 1:
         graphs = ", ".join(f"{row.graph} ({quoted(row.name)})" for row in rows)

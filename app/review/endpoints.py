@@ -15,7 +15,7 @@ router = APIRouter(tags=["review"])
 def get_queue(database: Db, graph: str, request: Annotated[QueueRequest, Query()]) -> Queue:
     """What to label next. It needs no labels to begin with, and reading it reserves nothing."""
     with database.read() as session:
-        return service.queue(session, question_of(session, graph), request)
+        return service.queue(session, question_of(session, graph, "node"), request)
 
 
 @router.post("/graphs/{graph}/queue", status_code=204)
@@ -31,4 +31,4 @@ def get_suspect_labels(
 ) -> SuspectLabels:
     """Training labels that all the others contradict, worst first."""
     with database.read() as session:
-        return service.suspects(session, question_of(session, graph), request.limit)
+        return service.suspects(session, question_of(session, graph, "node"), request.limit)

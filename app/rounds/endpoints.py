@@ -4,7 +4,12 @@ from sitgraph.app.dependencies import Db, Paging
 from sitgraph.app.graphs.service import question_of
 from sitgraph.app.pages import Page
 from sitgraph.app.rounds import service
-from sitgraph.app.rounds.schemas import PseudoLabelState, RoundsCreate, RoundState
+from sitgraph.app.rounds.schemas import (
+    PseudoLabelledPair,
+    PseudoLabelState,
+    RoundsCreate,
+    RoundState,
+)
 
 router = APIRouter(tags=["rounds"])
 
@@ -39,7 +44,9 @@ def cancel_round(database: Db, round: str) -> RoundState:
 
 
 @router.get("/rounds/{round}/pseudo-labels")
-def list_pseudo_labels(database: Db, round: str, paging: Paging) -> Page[PseudoLabelState]:
+def list_pseudo_labels(
+    database: Db, round: str, paging: Paging
+) -> Page[PseudoLabelState | PseudoLabelledPair]:
     """The pseudo-labels that a round leaves to the next. Empty until it has succeeded."""
     with database.read() as session:
         return service.list_pseudo_labels(session, service.get(session, round), paging)

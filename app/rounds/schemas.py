@@ -30,7 +30,9 @@ class RoundState(JobProgress):
     number: int = Field(description="From 1, within the graph.", examples=[2])
     following: int = Field(description="How many rounds are to come after it.", examples=[1])
     config: Config
-    labels: int | None = Field(description="How many expert labels it learned from.", examples=[27])
+    labels: int | None = Field(
+        description="How many labels, and drawn pairs, it learned from.", examples=[27]
+    )
     pseudo_labels: dict[str, int] | None = Field(
         description="How many it leaves to the next round, by class.",
         examples=[{"benign": 90, "spam": 31}],
@@ -41,13 +43,23 @@ class RoundState(JobProgress):
     reason: str | None = Field(description="Why they were not served at once.", examples=[None])
     error: str | None = Field(description="Why it failed or was dropped.", examples=[None])
     text_encoder: str | None = Field(description="name@hash of the weights/tokens read.")
-    language_model: str | None = Field(description="name@hash of the weights.")
+    language_model: str | None = Field(
+        description="name@hash of the weights. For `graphclip`, the text encoder's."
+    )
     created_at: datetime
     started_at: datetime | None
     finished_at: datetime | None
 
 
-class PseudoLabelState(BaseModel):
-    node: str = Field(examples=["post-7"])
+class _PseudoLabel(BaseModel):
     label: str = Field(examples=["spam"])
     sit_confidence: float = Field(description="The round's c for this answer.", examples=[0.94])
+
+
+class PseudoLabelState(_PseudoLabel):
+    node: str = Field(examples=["post-7"])
+
+
+class PseudoLabelledPair(_PseudoLabel):
+    source: str = Field(examples=["post-2"])
+    target: str = Field(examples=["post-3"])

@@ -6,14 +6,21 @@ A series of T rounds is one round with T - 1 `following`; each queues the next w
 from datetime import timedelta
 from typing import Any
 
-from sqlalchemy import func, select
+from sqlalchemy import Select, func, select
 from sqlalchemy.orm import Session
 
 from sitgraph.app.errors import Conflict, Invalid, NotFound, quoted
 from sitgraph.app.jobs import service as jobs
+from sitgraph.app.links.pairs import with_ends
 from sitgraph.app.pages import Page, PageRequest, page
 from sitgraph.app.promotion import service as promotion
-from sitgraph.app.rounds.schemas import PseudoLabelState, RoundsCreate, RoundState
+from sitgraph.app.rounds.config import check_config
+from sitgraph.app.rounds.schemas import (
+    PseudoLabelledPair,
+    PseudoLabelState,
+    RoundsCreate,
+    RoundState,
+)
 from sitgraph.app.tables import (
     PENDING,
     Job,
@@ -38,28 +45,32 @@ _MAX_BURST = timedelta(seconds=5)
 
 
 def can_learn(session: Session, question: Question) -> bool:
-    own = select(Label.class_number).filter_by(question_key=question.key, purpose=Purpose.TRAINING)
+    own = select(Label.class_number).where(
+        Label.question_key == question.key, Label.purpose != Purpose.AUDIT
+    )
     return len(session.scalars(own.distinct().limit(2)).all()) == 2
 
 
 def request(session: Session, question: Question, body: RoundsCreate) -> Round:
     config = parse(
         Config, question.config | (body.config or {}), lambda at: json_path(["config", *at])
-    ).model_dump()
-    for fixed in ("directed", "rounds"):
-        if config[fixed] != question.config[fixed]:
+    )
+    for fixed in ("task", "directed", "rounds", "drawn_pairs"):
+        if getattr(config, fixed) != getattr(Config(**question.config), fixed):
             raise Invalid(f"config.{fixed}: this is set when a graph is uploaded. Remove it.")
+    check_config(config)
     if not can_learn(session, question):
         retry = " POST /graphs/{graph}/queue retries the failed job." if question.error else ""
         raise Conflict(f"{TOO_FEW_CLASSES} Submit labels first.{retry}")
-    if (planned := _planned(session, question)) and planned.config != config:
+    if (planned := _planned(session, question)) and Config(**planned.config) != config:
         raise Conflict(
             f"Round {planned.id} has planned the next round with another config. "
             "Wait for it or cancel it."
         )
     if question.error or question.candidate_key is None:
         jobs.retry(session, question)
-    return _next_round(session, question, config, body.count or _usual_count(session, question))
+    count = body.count or _usual_count(session, question)
+    return _next_round(session, question, config.model_dump(), count)
 
 
 def request_for_labels(session: Session, question: Question) -> Round:
@@ -170,17 +181,21 @@ def list_rounds(session: Session, question: Question, paging: PageRequest) -> Pa
 
 def list_pseudo_labels(
     session: Session, round_: Round, paging: PageRequest
-) -> Page[PseudoLabelState]:
+) -> Page[PseudoLabelState | PseudoLabelledPair]:
     question = session.get_one(Question, round_.job.question_key)
-    query = (
-        select(Node.id, PseudoLabel.class_number, PseudoLabel.sit_confidence)
-        .join(Node, (Node.graph_key == question.graph_key) & (Node.number == PseudoLabel.node))
+    query: Select[*tuple[Any, ...]] = (
+        select(PseudoLabel.class_number, PseudoLabel.sit_confidence)
         .join(Job, Job.key == PseudoLabel.round_key)
         .where(Job.key == round_.key, Job.status == Status.SUCCEEDED)
     )
+    if question.is_link:
+        query = with_ends(query, PseudoLabel.subject, question.graph_key)
+    else:
+        own = (Node.graph_key == question.graph_key) & (Node.number == PseudoLabel.subject)
+        query = query.join(Node, own).add_columns(Node.id.label("node"))
+    state = PseudoLabelledPair if question.is_link else PseudoLabelState
 
-    def convert(row: Any) -> PseudoLabelState:
-        label = question.classes[row.class_number]
-        return PseudoLabelState(node=row.id, label=label, sit_confidence=row.sit_confidence)
+    def convert(row: Any) -> PseudoLabelState | PseudoLabelledPair:
+        return state(label=question.classes[row.class_number], **row._mapping)
 
-    return page(session, query, PseudoLabel.node, paging, convert)
+    return page(session, query, PseudoLabel.subject, paging, convert)

@@ -23,6 +23,11 @@ class GraphEncoder(nn.Module):
         self.view_scale.copy_(view_scale)
         self.head_weight.copy_(weight)
 
+    @torch.no_grad()
+    def linear_weight(self) -> Tensor:
+        """The head and its correction as one matrix."""
+        return self.head_weight + (self.correction.weight * self.view_scale).T
+
     def forward(self, x: Tensor, offsets: Tensor) -> tuple[Tensor, Tensor]:
         """x: [batch, in_channels]; offsets: [batch, num_classes], the rest of the head's logits.
 

@@ -21,6 +21,12 @@ class Projector(nn.Module):
         self.detail = nn.Linear(hidden_channels, answer_embeddings.shape[1], bias=False)
         nn.init.zeros_(self.detail.weight)
 
+    def scramble(self) -> None:
+        """Become a fixed random map, which is the least that can bridge the two widths."""
+        nn.init.normal_(self.class_vectors)
+        self.detail.reset_parameters()
+        self.requires_grad_(False)
+
     def forward(self, probabilities: Tensor, hidden: Tensor | None = None) -> Tensor:
         """probabilities: [batch, num_classes]; returns graph tokens, [batch, 1, width]."""
         token = probabilities @ self.class_vectors + self.offset

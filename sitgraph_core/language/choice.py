@@ -15,7 +15,7 @@ from sitgraph_core.language.reader import Reader
 _MIN_TEXT_TOKENS = 8
 _MAX_TEXT_TOKENS = 64
 _PLAIN_TEXT_TOKENS = 32
-_MAX_GRAPH_TOKENS = 8
+_MAX_TAIL_TOKENS = 64
 # As a share of what the prefix does to the answer. Rounding to bfloat16 stays well below it.
 _MAX_CACHE_ERROR = 0.15
 
@@ -23,24 +23,31 @@ logger = logging.getLogger(__name__)
 
 
 def choose_reader(
-    model: LanguageModel, instruction: Instruction, num_nodes: int, budget_bytes: int
+    model: LanguageModel,
+    instruction: Instruction,
+    num_texts: int,
+    budget_bytes: int,
+    text_tokens: int | None,
 ) -> Reader:
+    """Without `text_tokens`, the texts are as long as the budget allows."""
     tokens = 0
-    if token_bytes := _cached_bytes_per_token(model, instruction):
+    if token_bytes := _cached_bytes_per_token(model, instruction, text_tokens or _MAX_TEXT_TOKENS):
         tokens = budget_bytes // token_bytes
     else:
         logger.warning("%s cannot use cached prefixes, so rounds will be slow", model.identity)
-    text_tokens = min(max(tokens // num_nodes, _MIN_TEXT_TOKENS), _MAX_TEXT_TOKENS)
-    if capacity := min(tokens // text_tokens, num_nodes):
-        return CachedReader(model, instruction, text_tokens, capacity)
-    return Reader(model, instruction, _PLAIN_TEXT_TOKENS)
+    length = text_tokens or min(max(tokens // num_texts, _MIN_TEXT_TOKENS), _MAX_TEXT_TOKENS)
+    if capacity := min(tokens // length, num_texts):
+        return CachedReader(model, instruction, length, capacity)
+    return Reader(model, instruction, text_tokens or _PLAIN_TEXT_TOKENS)
 
 
-def _cached_bytes_per_token(model: LanguageModel, instruction: Instruction) -> int | None:
+def _cached_bytes_per_token(
+    model: LanguageModel, instruction: Instruction, text_tokens: int
+) -> int | None:
     """None if keys and values cannot stand for a prefix, as with recurrent layers."""
     if not model.network.is_backend_compatible():
         return None
-    longest_prompt = len(instruction.tokens) + _MAX_TEXT_TOKENS + _MAX_GRAPH_TOKENS
+    longest_prompt = len(instruction.tokens) + text_tokens + _MAX_TAIL_TOKENS
     for layer in DynamicCache(config=model.network.config).layers:
         wide = type(layer) is DynamicSlidingWindowLayer and layer.sliding_window > longest_prompt
         if type(layer) is not DynamicLayer and not wide:

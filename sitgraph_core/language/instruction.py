@@ -24,15 +24,18 @@ class Instruction:
     answers: Tokens
 
 
-def write_instruction(model: LanguageModel, classes: Sequence[str]) -> Instruction:
+def write_instruction(
+    model: LanguageModel, question: str, classes: Sequence[str], lead_in: str
+) -> Instruction:
+    """The `question`, the classes, and on a new line the words that lead into every context."""
     names = model.tokenize([f" {name}" for name in classes], _MAX_NAME_TOKENS)
     answers = _distinct_answers(model, names)
     entries = [
         name if tokens[:1] == (answer,) else f"{name} ({_spelling(model, answer)})"
         for name, tokens, answer in zip(classes, names, answers, strict=True)
     ]
-    opening = tuple(model.tokenizer("Classify the text as one of:")["input_ids"])
-    legend, cue = model.tokenize([f" {', '.join(entries)}", ".\nText:"], _MAX_LEGEND_TOKENS)
+    opening = tuple(model.tokenizer(question)["input_ids"])
+    legend, cue = model.tokenize([f" {', '.join(entries)}", f".\n{lead_in}"], _MAX_LEGEND_TOKENS)
     return Instruction(opening + legend + cue, answers)
 
 

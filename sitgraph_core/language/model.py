@@ -1,4 +1,7 @@
-"""A pretrained causal language model, loaded once and never trained."""
+"""A pretrained causal language model, loaded once. Its own weights are never trained."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 
 import torch
 from torch import Tensor
@@ -31,6 +34,8 @@ class LanguageModel:
             )
         self.network.eval().requires_grad_(False)
         self.identity = f"{name}@{fingerprint(self.network)}"
+        # Switches off whichever adapter is attached (adapter.py).
+        self.unadapted: Callable[[], AbstractContextManager[object]] = nullcontext
 
     def tokenize(self, texts: list[str], max_tokens: int) -> list[Tokens]:
         """Tokenize users' text, in which something like `<|endoftext|>` is only text."""
@@ -43,12 +48,17 @@ class LanguageModel:
     def embed(self, tokens: Tensor) -> Tensor:
         return self.network.get_input_embeddings()(tokens)
 
-    def next_token(self, embeddings: Tensor, **context: object) -> Tensor:
-        """Log-probabilities of the token after `embeddings`: [batch, vocabulary]."""
+    def next_token(
+        self, embeddings: Tensor, after: Tensor | None = None, **context: object
+    ) -> Tensor:
+        """Log-probabilities of the token that follows each position in the mask `after`.
+
+        By default that is each row's last. Returns [positions, vocabulary].
+        """
         output = self.network(
             inputs_embeds=embeddings.to(self.hardware.dtype),
-            logits_to_keep=1,
+            logits_to_keep=1 if after is None else after,
             use_cache=False,
             **context,
         )
-        return output.logits[:, -1].log_softmax(dim=-1, dtype=torch.float32)
+        return output.logits.flatten(end_dim=-2).log_softmax(dim=-1, dtype=torch.float32)

@@ -103,8 +103,9 @@ def _parts(prefix: Prefix, keys: Tensor, values: Tensor, group: int) -> list[_Pa
         parts.append(_Part(*prefix.shared[layer]))
     if prefix.texts:
         width = prefix.padding.shape[1]
+        # Cut afterwards: selecting from a slice would first copy the whole cache.
         text_keys, text_values = (
-            stored[:, :, :width].index_select(1, prefix.slots).to(keys.dtype)
+            stored.index_select(1, prefix.slots)[:, :, :width].to(keys.dtype)
             for stored in prefix.texts[layer]
         )
         parts.append(_Part(text_keys, text_values, prefix.padding[:, None]))

@@ -1,8 +1,8 @@
 """Reading prompts with their prefixes cached.
 
-The model is causal and frozen, and the graph tokens come last. So the keys and values of the
-instruction and of a node's text depend on nothing that is trained: they are computed once, and
-every training step and scoring pass after that runs only the graph tokens.
+The model is causal and frozen, and the trained part of a prompt, its tail, comes last. So the keys
+and values of the instruction and of a node's text depend on nothing that is trained: they are
+computed once, and every training step and scoring pass after that runs only the tail.
 """
 
 from collections import OrderedDict
@@ -52,8 +52,8 @@ class CachedReader(Reader):
         return self._capacity
 
     @property
-    def tokens_per_answer(self) -> int:
-        return 1
+    def tokens_reread(self) -> int:
+        return 0
 
     def tokens_to_prepare(self, texts: Sequence[Tokens]) -> int:
         return sum(len(text) for text in set(texts) if text not in self._slot_by_text)
@@ -71,8 +71,9 @@ class CachedReader(Reader):
             self._store(batch)
             progress.advance("reading", sum(map(len, batch)))
 
-    def batches(self, texts: Sequence[Tokens]) -> list[list[int]]:
+    def batches(self, texts: Sequence[Tokens], tail_length: int = 1) -> list[list[int]]:
         answer = 1 + len(self.model.tokenizer) // _LOGITS_PER_CACHED_TOKEN
+        answer += (tail_length - 1) * _CACHED_TOKENS_PER_BATCH_TOKEN
         lengths = [len(text) + answer for text in texts]
         batches = length_sorted_batches(
             lengths, self._batch_tokens * _CACHED_TOKENS_PER_BATCH_TOKEN
@@ -89,7 +90,7 @@ class CachedReader(Reader):
         # Padding comes last, so no real token attends to it.
         tokens = self.model.tensor([text + (0,) * (width - len(text)) for text in texts])
         positions = self.model.tensor([range(start, start + width)])
-        with attending_to(self.model.network, prefix):
+        with self.model.unadapted(), attending_to(self.model.network, prefix):
             self.model.network.base_model(input_ids=tokens, position_ids=positions, use_cache=False)
         return prefix.added
 
@@ -106,11 +107,11 @@ class CachedReader(Reader):
         self._slot_by_text[text] = slot
         return slot
 
-    def next_token(self, texts: Sequence[Tokens], graph_tokens: Tensor) -> Tensor:
+    def _read(self, texts: Sequence[Tokens], tails: Tensor, after: Tensor | None) -> Tensor:
         self.prepare(texts, Progress())
         slots = self.model.tensor([self._slot_by_text[text] for text in texts])
         lengths = self.model.tensor([[len(text)] for text in texts])
         padding = self.model.tensor(range(max(1, *map(len, texts)))) >= lengths
-        offsets = self.model.tensor(range(graph_tokens.shape[1])) + len(self.instruction.tokens)
+        offsets = self.model.tensor(range(tails.shape[1])) + len(self.instruction.tokens)
         with attending_to(self.model.network, Prefix(self._shared, self._slots, slots, padding)):
-            return self.model.next_token(graph_tokens, position_ids=lengths + offsets)
+            return self.model.next_token(tails, after, position_ids=lengths + offsets)

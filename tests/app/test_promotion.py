@@ -1,6 +1,8 @@
 import pytest
+from sqlalchemy import select
 
 from sitgraph.app.promotion import service as promotion
+from sitgraph.app.tables import Round
 from sitgraph_core import rounds
 
 
@@ -87,6 +89,9 @@ def test_old_rounds_are_dropped_but_never_the_pinned_one(service, graph, monkeyp
     assert [round_["kept"] for round_ in service.rounds(graph)] == [True, False, True]
     assert service.row_counts()["predictions"] == 3 * 90  # With the quick model's.
     assert "are gone" in service.refusal(409, "POST", f"/rounds/{second}/promote")
+    with service.database.read() as session:
+        has_weights = session.scalars(select(Round.weights.is_not(None)).order_by(Round.key))
+        assert list(has_weights) == [True, False, True]
 
 
 def test_what_has_no_predictions_cannot_be_served(service, graph):

@@ -3,8 +3,8 @@ from collections import Counter
 import pytest
 import torch
 
-from sitgraph_core.backbones.base import Responses
 from sitgraph_core.backbones.sit import Sit
+from sitgraph_core.examples import Responses
 from tests.toy import CLASSES
 
 pytestmark = pytest.mark.usefixtures("restless")

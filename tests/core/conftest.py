@@ -3,16 +3,10 @@ import torch
 
 from sitgraph_core.class_names import name_heads
 from sitgraph_core.graph import Graph, Labels
-from sitgraph_core.models import Models
 from sitgraph_core.quick import QuickModel
 from sitgraph_core.transforms import Transforms
 from sitgraph_core.views import build_views
 from tests.toy import CLASSES, toy_graph
-
-
-@pytest.fixture(scope="session")
-def models(model_settings):
-    return Models(model_settings)
 
 
 @pytest.fixture(scope="session")

@@ -7,9 +7,13 @@ from sitgraph_core.language.instruction import write_instruction
 from tests.toy import CLASSES
 
 
+def instruct(model, classes):
+    return write_instruction(model, "Classify the text as one of:", classes, "Text:")
+
+
 def test_classes_that_share_a_first_token_are_answered_by_what_differs(models):
     model = models.language_model
-    instruction = write_instruction(model, CLASSES)
+    instruction = instruct(model, CLASSES)
     assert [model.tokenizer.decode([token]) for token in instruction.answers] == [
         " benign",
         " speech",
@@ -29,18 +33,18 @@ def test_classes_that_share_a_first_token_are_answered_by_what_differs(models):
 )
 def test_every_class_has_its_own_answer(models, classes):
     model = models.language_model
-    answers = write_instruction(model, classes).answers
+    answers = instruct(model, classes).answers
     assert len(set(answers) - set(model.tokenizer.all_special_ids)) == len(classes)
 
 
 def test_many_classes_keep_the_instruction_short(models):
-    instruction = write_instruction(models.language_model, [f"class {n}" for n in range(200)])
+    instruction = instruct(models.language_model, [f"class {n}" for n in range(200)])
     assert len(instruction.tokens) < 300
 
 
 def test_more_classes_than_words_names_the_remedy(models):
     with pytest.raises(ModelError, match="larger vocabulary"):
-        write_instruction(models.language_model, [f"class {n}" for n in range(700)])
+        instruct(models.language_model, [f"class {n}" for n in range(700)])
 
 
 def test_special_tokens_in_a_text_stay_text(models):

@@ -16,6 +16,7 @@ from tests.toy import CLASSES, save_model, toy_graph
 TEXTS = [*toy_graph(12)[0], "", "the"]
 # The cache holds bfloat16. Reading the wrong text is many times further off: see the test.
 TOLERANCE = 0.05
+INSTRUCTION = "Classify the text as one of:", CLASSES, "Text:"
 
 
 def tokenized(reader):
@@ -47,7 +48,7 @@ def one_by_one(reader, texts, tokens):
 @pytest.fixture
 def reader(models):
     model = models.language_model
-    return CachedReader(model, write_instruction(model, CLASSES), text_tokens=10, capacity=20)
+    return CachedReader(model, write_instruction(model, *INSTRUCTION), text_tokens=10, capacity=20)
 
 
 @pytest.mark.parametrize("count", [1, 3])
@@ -88,13 +89,13 @@ def test_cached_texts_cost_one_position_each(reader):
 @pytest.mark.parametrize("budget", [5_000, 60_000, 1_000_000])
 def test_cache_stays_within_its_budget(model_settings, budget):
     settings = model_settings.model_copy(update={"prefix_cache_bytes": budget})
-    reader = Models(settings).reader(CLASSES, num_nodes=500)
+    reader = Models(settings).reader(*INSTRUCTION, 500)
     assert budget / 2 < reader.nbytes <= budget
 
 
 def test_no_budget_reads_whole_prompts(model_settings):
     settings = model_settings.model_copy(update={"prefix_cache_bytes": 0})
-    assert type(Models(settings).reader(CLASSES, num_nodes=500)) is Reader
+    assert type(Models(settings).reader(*INSTRUCTION, 500)) is Reader
 
 
 GROUPED = {"num_key_value_heads": 2, "head_dim": 16}
@@ -121,7 +122,9 @@ GROUPED = {"num_key_value_heads": 2, "head_dim": 16}
 )
 def test_any_causal_model_is_read_correctly(tmp_path, architecture, options, expected):
     folder = save_model(tmp_path, architecture, initializer_range=0.2, **options)
-    reader = Models(ModelSettings(language_model=folder, precision="float32")).reader(CLASSES, 20)
+    reader = Models(ModelSettings(language_model=folder, precision="float32")).reader(
+        *INSTRUCTION, 20
+    )
     texts, tokens = tokenized(reader), graph_tokens(reader)
     assert type(reader) is expected
     torch.testing.assert_close(
@@ -131,7 +134,7 @@ def test_any_causal_model_is_read_correctly(tmp_path, architecture, options, exp
 
 def test_bfloat16_stays_close_to_float32(model_settings, models):
     half = Models(model_settings.model_copy(update={"precision": "bfloat16"}))
-    fast, exact = half.reader(CLASSES, 20), models.reader(CLASSES, 20)
+    fast, exact = half.reader(*INSTRUCTION, 20), models.reader(*INSTRUCTION, 20)
     texts, tokens = tokenized(exact), graph_tokens(exact)
     assert fast.model.network.dtype == torch.bfloat16
     assert fast.model.identity == exact.model.identity
@@ -145,4 +148,4 @@ def test_attention_that_the_cache_cannot_reproduce_is_noticed(model_settings, mo
         "sitgraph_prefix",
         lambda *parts, **options: prefix_attention._attend(*parts, **options | {"scaling": 1.0}),
     )
-    assert type(Models(model_settings).reader(CLASSES, 20)) is Reader
+    assert type(Models(model_settings).reader(*INSTRUCTION, 20)) is Reader

@@ -3,14 +3,16 @@ from dataclasses import replace
 import pytest
 import torch
 
-from sitgraph_core.backbones.base import Responses
+from sitgraph_core.backbones.base import Setup, build
 from sitgraph_core.config import Config
+from sitgraph_core.examples import Responses
 from sitgraph_core.graph import Labels
 from sitgraph_core.models import Models
 from sitgraph_core.progress import Progress
 from sitgraph_core.quick import QuickModel
 from sitgraph_core.rounds import Checkpoint, run_round
 from sitgraph_core.serving import Predictions
+from sitgraph_core.tasks import NodeTask
 from tests.toy import CLASSES
 
 
@@ -20,16 +22,9 @@ def run(graph, views, heads, labels, models):
         progress = (
             Progress() if reports is None else Progress(lambda *report: reports.append(report))
         )
-        reader, previous = models.reader(CLASSES, 90), previous or Checkpoint.initial()
-        return run_round(
-            graph.texts,
-            QuickModel(views, labels, heads),
-            Config(**config),
-            reader,
-            previous,
-            progress,
-            1,
-        )
+        task = NodeTask(graph, QuickModel(views, labels, heads), CLASSES)
+        backbone = build(Setup(task, Config(**config), models, progress))
+        return run_round(backbone, previous or Checkpoint.initial())
 
     return run_one
 
@@ -111,7 +106,8 @@ def test_an_experts_label_replaces_a_pseudo_label(run, labels):
 def test_without_blend_the_answers_are_the_backbones_own_at_a_sober_confidence():
     torch.manual_seed(0)
     own, quick = (10 * torch.randn(500, 3)).softmax(1), torch.randn(500, 3).softmax(1)
-    served = Predictions.of_round(Responses(own, torch.ones(500)), quick, Config(blend=False))
+    responses = Responses(own, torch.ones(500))
+    served = Predictions.of_round(responses, quick, Config(blend=False), "encoder")
     assert torch.equal(served.probabilities.argmax(1), own.argmax(1))
     assert abs(served.probabilities.amax(1).mean() - quick.amax(1).mean()) < 0.01
 

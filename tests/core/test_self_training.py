@@ -4,7 +4,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sitgraph_core.backbones.base import Responses
+from sitgraph_core.examples import Responses
 from sitgraph_core.graph import Labels
 from sitgraph_core.policies import Guarded, Paper
 from sitgraph_core.self_training import self_train
@@ -73,6 +73,12 @@ def test_guarded_starts_afresh_from_the_second_opinion_when_the_labels_have_chan
         2: 1,
         3: 1,
     }
+
+
+def test_a_tutored_backbone_keeps_the_second_opinions_surest_beside_its_own():
+    policy = Guarded(0.5, distribution(0.9, 0.9, 0.9, 0.8, 0.6, 0.1), tutored=True)
+    started = policy.start(Labels.of({0: 0}), Labels.of({1: 0, 4: 0}), same_labels=True)
+    assert sorted(started.subjects.tolist()) == [1, 2, 3, 4, 5]
 
 
 def test_guarded_drops_what_new_labels_have_put_in_doubt():

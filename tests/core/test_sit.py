@@ -1,28 +1,24 @@
 import pytest
 import torch
 
-from sitgraph_core.backbones.base import Examples
-from sitgraph_core.backbones.sit import Sit
+from sitgraph_core.backbones.base import Setup, build
+from sitgraph_core.config import Config
 from sitgraph_core.errors import ModelError
+from sitgraph_core.examples import Examples
 from sitgraph_core.graph import Labels
-from sitgraph_core.language.prefix_cache import CachedReader
-from sitgraph_core.progress import Progress
+from sitgraph_core.tasks import NodeTask
 from sitgraph_core.text import opening
 from tests.toy import CLASSES
 
 
 @pytest.fixture
-def reader(models):
-    return models.reader(CLASSES, 90)
+def new_sit(graph, quick, models):
+    return lambda **config: build(Setup(NodeTask(graph, quick, CLASSES), Config(**config), models))
 
 
 @pytest.fixture
-def new_sit(graph, quick, reader):
-    def build(reader=reader, exhaustive=False):
-        generator = torch.Generator().manual_seed(0)
-        return Sit(graph.texts, quick, reader, generator, Progress(), exhaustive=exhaustive)
-
-    return build
+def reader(new_sit):
+    return new_sit().reader
 
 
 @pytest.fixture
@@ -50,7 +46,7 @@ def test_the_answers_loss_trains_encoder_and_projector_but_not_the_language_mode
     sit.fit(examples)
     assert sit.predict().confidence_in(examples.labels).mean() > before.mean()
     tuned = sit.state_dict()
-    for name, _ in sit._trained.named_parameters():
+    for name, _ in sit.trained.named_parameters():
         assert not torch.equal(tuned[name], weights[name]), name
     torch.testing.assert_close(reader.model.network.state_dict(), frozen, atol=0, rtol=0)
 
@@ -79,21 +75,14 @@ def test_closed_set_scoring_matches_constrained_generation(new_sit, reader, grap
     assert set(responses.classes[:12].tolist()) == {0, 1, 2}
 
 
-def test_saved_weights_give_the_same_responses(new_sit, examples):
-    tuned, reloaded = new_sit(), new_sit()
-    tuned.fit(examples)
-    assert reloaded.resume(tuned.state_dict())
-    torch.testing.assert_close(reloaded.predict().probabilities, tuned.predict().probabilities)
-
-
 def test_weights_for_other_classes_or_views_are_not_resumed(new_sit):
     weights = new_sit().state_dict()
     assert not new_sit().resume(weights | {"encoder.view_scale": torch.ones(64)})
     assert not new_sit().resume(weights | {"encoder.head_bias": torch.zeros(3)})
 
 
-def test_the_encoder_answers_outside_the_pool(new_sit, reader, truth, examples):
-    sit = new_sit(CachedReader(reader.model, reader.instruction, 8, capacity=30))
+def test_the_encoder_answers_outside_the_pool(new_sit, truth, examples):
+    sit = new_sit(pool_size=30)
     sit.pretrain()
     sit.fit(examples)
     responses = sit.predict()
@@ -105,9 +94,9 @@ def test_the_encoder_answers_outside_the_pool(new_sit, reader, truth, examples):
 def test_exhaustive_tuning_sees_every_example_and_only_through_the_language_model(
     new_sit, quick, truth
 ):
-    sit, subjects = new_sit(exhaustive=True), torch.arange(3000) % 90
+    sit, subjects = new_sit(policy="paper"), torch.arange(3000) % 90
     many = Examples(Labels(subjects, truth[subjects]), torch.ones(3000))
-    assert set(sit._draw(many).flatten().tolist()) == set(range(3000))
+    assert set(sit.draw(many, 3008, sit.pool).tolist()) == set(range(3000))
     sit.fit(many)
     assert torch.equal(sit.state_dict()["encoder.head_weight"], quick.weight)
 

@@ -32,7 +32,8 @@ def test_everything_stored_reads_the_same(released, start_service):
         assert holds(service.get(path), reply), path
 
 
-def test_an_old_graph_gains_the_new_features(released, start_service):
+@pytest.mark.parametrize("released", SCHEMAS[:1], indirect=True)
+def test_a_graph_from_before_explanations_gains_them(released, start_service):
     service = start_service()
     graph, waiting = (item["id"] for item in service.get("/graphs")["items"])
     [old] = service.rounds(graph)
@@ -50,3 +51,18 @@ def test_an_old_graph_gains_the_new_features(released, start_service):
     assert service.call("POST", f"/rounds/{old['id']}/promote")["served_round"] == old["id"]
     path = f"/graphs/{graph}/predictions"
     assert service.get(path) == released[path]
+
+
+@pytest.mark.parametrize("released", SCHEMAS[1:], indirect=True)
+def test_rounds_that_an_earlier_release_planned_go_on_and_other_backbones_follow(
+    released, start_service
+):
+    service = start_service()
+    graph, waiting = (item["id"] for item in service.get("/graphs")["items"])
+    [planned] = service.rounds(waiting)
+    assert service.call("POST", f"/graphs/{waiting}/rounds")["id"] == planned["id"]
+    service.call("POST", f"/graphs/{graph}/rounds", {"config": {"backbone": "llaga"}})
+    service.work()
+    assert {each["status"] for each in service.rounds(graph) + service.rounds(waiting)} == {
+        "succeeded"
+    }

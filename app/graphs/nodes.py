@@ -1,0 +1,38 @@
+"""Looking up any number of nodes by their ids or their numbers."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from sqlalchemy import select
+from sqlalchemy.orm import InstrumentedAttribute, Session
+
+from sitgraph.app.database import chunks
+from sitgraph.app.tables import Node, Question
+
+
+def numbers_by_id(session: Session, question: Question, ids: Iterable[str]) -> dict[str, int]:
+    """Ids that the graph lacks are left out."""
+    return _look_up(session, question, Node.id, ids, Node.number)
+
+
+def ids_by_number(session: Session, question: Question, numbers: Iterable[int]) -> dict[int, str]:
+    return _look_up(session, question, Node.number, numbers, Node.id)
+
+
+def text_hashes(session: Session, question: Question, numbers: Iterable[int]) -> dict[int, bytes]:
+    return _look_up(session, question, Node.number, numbers, Node.text_hash)
+
+
+def _look_up(
+    session: Session,
+    question: Question,
+    by: InstrumentedAttribute[Any],
+    values: Iterable[Any],
+    wanted: InstrumentedAttribute[Any],
+) -> dict[Any, Any]:
+    query = select(by, wanted).where(Node.graph_key == question.graph_key)
+    return {
+        key: value
+        for chunk in chunks(set(values))
+        for key, value in session.execute(query.where(by.in_(chunk)))
+    }

@@ -1,0 +1,1 @@
+"""Link prediction: labels on pairs, scores, and missing links."""

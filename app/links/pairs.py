@@ -1,0 +1,67 @@
+"""From the ids that users send to the codes that pairs are stored by, and back."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from sqlalchemy import Select
+from sqlalchemy.orm import InstrumentedAttribute, aliased
+
+from sitgraph.app.errors import Invalid, quoted
+from sitgraph.app.labels.classes import Classes
+from sitgraph.app.links.schemas import LabelledPair, Pair
+from sitgraph.app.tables import Node
+from sitgraph.app.validation import Locator, json_path
+from sitgraph_core.config import Config
+from sitgraph_core.links.pairs import BASE, CLASSES, draw_examples, edge_codes, pair_codes
+
+
+def codes_of(
+    pairs: Sequence[Pair], numbers: Mapping[str, int], field: str, locate: Locator = json_path
+) -> list[int]:
+    for row, pair in enumerate(pairs):
+        for end, node in (("source", pair.source), ("target", pair.target)):
+            if node not in numbers:
+                raise Invalid(f"{locate((field, row, end))}: the graph has no node {quoted(node)}.")
+        if pair.source == pair.target:
+            raise Invalid(
+                f"{locate((field, row))}: both ends are {quoted(pair.source)}. "
+                "A pair needs two nodes."
+            )
+    return pair_codes([(numbers[pair.source], numbers[pair.target]) for pair in pairs]).tolist()
+
+
+def classes_by_code(
+    pairs: Sequence[LabelledPair],
+    numbers: Mapping[str, int],
+    field: str,
+    locate: Locator = json_path,
+) -> dict[int, int]:
+    classes, found = Classes(CLASSES), dict[int, int]()
+    for row, code in enumerate(codes_of(pairs, numbers, field, locate)):
+        chosen = classes.number(pairs[row].label, locate((field, row, "label")))
+        if found.setdefault(code, chosen) != chosen:
+            raise Invalid(
+                f"{locate((field, row))}: these two nodes have another label earlier on, in this "
+                "order or the other. Keep one."
+            )
+    return found
+
+
+def draw(edges: Sequence[Mapping[str, Any]], num_nodes: int, config: Config) -> dict[int, int]:
+    """Examples that need no expert: the class of each by its code."""
+    real = [(edge["source"], edge["target"]) for edge in edges if edge["weight"] > 0]
+    codes = edge_codes(np.array(real, np.int64).reshape(-1, 2))
+    drawn = draw_examples(codes, num_nodes, config.drawn_pairs, np.random.default_rng(config.seed))
+    return {code: number for number, codes in enumerate(drawn) for code in codes.tolist()}
+
+
+def with_ends(
+    query: Select[*tuple[Any, ...]], code: InstrumentedAttribute[int], graph_key: int
+) -> Select[*tuple[Any, ...]]:
+    """Add the columns `source` and `target`: the ids of the pair with this `code`."""
+    for name, number in (("source", code % BASE), ("target", code // BASE)):
+        end = aliased(Node)
+        query = query.join(end, (end.graph_key == graph_key) & (end.number == number))
+        query = query.add_columns(end.id.label(name))
+    return query

@@ -1,0 +1,1 @@
+"""Link prediction: pairs of nodes as subjects."""

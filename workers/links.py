@@ -1,0 +1,103 @@
+"""Answering queries about pairs from a set's stored model."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import safetensors.torch
+import torch
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+from torch import Tensor
+
+from sitgraph.app.tables import Label, PredictionSet, Purpose, Question, Round
+from sitgraph.workers.checkpoints import unpack_weights
+from sitgraph_core.backbones.base import Setup, Weights, build
+from sitgraph_core.config import Config
+from sitgraph_core.examples import Head
+from sitgraph_core.graph import Labels
+from sitgraph_core.links.features import PairFeatures
+from sitgraph_core.links.pairs import pair_ends
+from sitgraph_core.links.search import missing_links
+from sitgraph_core.links.task import LinkTask
+from sitgraph_core.models import Models
+from sitgraph_core.progress import Progress
+from sitgraph_core.serving import model_name
+
+Item = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class LinkModel:
+    """`round` and its `weights` are there only if the backbone itself is to answer."""
+
+    name: str
+    round_id: str | None
+    head: Head
+    labels: dict[int, int]
+    round: Round | None
+    weights: Weights | None
+
+    @classmethod
+    def load(cls, session: Session, question: Question, request: dict[str, Any]) -> "LinkModel":
+        # The set may have been retired while the query waited.
+        chosen = session.get(PredictionSet, request["set"])
+        chosen = chosen or session.get_one(PredictionSet, question.served_key)
+        assert chosen.link_head
+        assert chosen.link_model
+        round_ = session.get(Round, chosen.job_key) if request.get("by_backbone") else None
+        labels = select(Label.subject, Label.class_number).filter_by(
+            question_key=question.key, purpose=Purpose.TRAINING
+        )
+        return cls(
+            chosen.link_model,
+            chosen.round_id,
+            Head(**safetensors.torch.load(chosen.link_head)),
+            dict(session.execute(labels).all()),
+            round_ if chosen.round_id else None,
+            unpack_weights(round_.weights)[0] if round_ and round_.weights else None,
+        )
+
+    def score(
+        self, features: PairFeatures, codes: list[int], models: Models, progress: Progress
+    ) -> dict[str, Any]:
+        unlabelled = torch.tensor(sorted(set(codes) - set(self.labels)), dtype=torch.long)
+        items = {code: _item(float(number), "expert") for code, number in self.labels.items()}
+        if len(unlabelled):
+            scored = self._by_backbone(features, unlabelled, models, progress)
+            scored = scored or self._by_head(features, unlabelled)
+            items.update(zip(unlabelled.tolist(), scored, strict=True))
+        return {"round": self.round_id, "items": [items[code] for code in codes]}
+
+    def search(self, features: PairFeatures, nodes: list[int], limit: int) -> dict[str, Any]:
+        labelled, ends, items = pair_ends(list(self.labels)), [], []
+        for node in nodes:
+            known = labelled[np.any(labelled == node, axis=1)].ravel().tolist()
+            others, probabilities = missing_links(features, self.head, node, limit, known)
+            ends += [(node, other) for other in others.tolist()]
+            items += [_item(probability, self.name) for probability in probabilities.tolist()]
+        return {"round": self.round_id, "items": items, "ends": ends}
+
+    def _by_head(self, features: PairFeatures, codes: Tensor) -> list[Item]:
+        logits = self.head.logits(features(torch.from_numpy(pair_ends(codes.numpy()))))
+        return [_item(value, self.name) for value in logits.double().softmax(dim=1)[:, 1].tolist()]
+
+    def _by_backbone(
+        self, features: PairFeatures, codes: Tensor, models: Models, progress: Progress
+    ) -> list[Item] | None:
+        """None if the round kept no weights, or the model that they were made for is gone."""
+        if not self.round or not self.weights:
+            return None
+        config, task = Config(**self.round.config), LinkTask(features, codes, Labels.of({}))
+        backbone = build(Setup(task, config, models, progress))
+        if backbone.model_identity != self.round.language_model or not backbone.resume(
+            self.weights
+        ):
+            return None
+        responses = backbone.answer(torch.arange(len(codes)))
+        columns = responses.probabilities[:, 1].tolist(), responses.confidence.tolist()
+        return [_item(value, model_name(config), c) for value, c in zip(*columns, strict=True)]
+
+
+def _item(probability: float, model: str, sit_confidence: float | None = None) -> Item:
+    return {"probability": probability, "model": model, "sit_confidence": sit_confidence}

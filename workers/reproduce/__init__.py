@@ -1,0 +1,1 @@
+"""`sitgraph reproduce`: the paper's experiments, on any graph folder."""
