@@ -1,5 +1,6 @@
 """Link prediction from 1% of the edges: the default config beside PyG's VGAE and text alone."""
 
+import sys
 import time
 from collections.abc import Callable
 from functools import partial
@@ -31,12 +32,13 @@ Scorer = Callable[[Tensor], Tensor]
 
 
 def ours(graph: Graph, labels: Labels, seed: int, rounds: int) -> Scorer:
-    """What the service comes to serve."""
+    """What the service comes to serve: the linear head of the last sound round."""
     features = PairFeatures(graph, build_views(graph, Transforms()))
     task, config = LinkTask.with_unlabelled(features, labels, None), Config(task="link", seed=seed)
     served, checkpoint = Head(task.quick.weight, task.quick.bias), Checkpoint.initial()
     for number in range(1, rounds + 1):
         outcome = run_round(build(Setup(task, config, models(), round_number=number)), checkpoint)
+        print(f"Round {number}: {outcome.objection or 'served'}", file=sys.stderr)
         if not outcome.objection:
             served, checkpoint = outcome.stand_in, outcome.checkpoint
         if outcome.settled:

@@ -51,7 +51,7 @@ class Config(BaseModel):
         ge=0,
         le=MAX_DRAWN_PAIRS,
         description="For links: how many edges serve as examples, with as many non-edges. By "
-        "default 0 if the upload has labelled pairs.",
+        "default 0 if the upload has `linked` pairs.",
     )
     directed: bool = Field(False, description="Tell incoming edges from outgoing ones.")
     seed: int = Field(0, ge=0, lt=2**63, description="Seeds the rounds' and the queue's choices.")

@@ -1,4 +1,4 @@
-"""A cache of one large thing."""
+"""A cache of large things."""
 
 from collections.abc import Callable, Hashable
 from typing import Generic, TypeVar
@@ -7,13 +7,19 @@ T = TypeVar("T")
 
 
 class Latest(Generic[T]):
-    """Unlike `lru_cache`, it lets go of the old value before it builds the new."""
+    """Unlike `lru_cache`, it lets go of old values before it builds the new.
 
-    def __init__(self) -> None:
-        self._held: dict[Hashable, T] = {}
+    It holds the latest value, and any before it that fit the `room` beside it.
+    """
 
-    def get(self, key: Hashable, build: Callable[[], T]) -> T:
+    def __init__(self, room: int = 0) -> None:
+        self._room = room
+        self._held: dict[Hashable, tuple[T, int]] = {}
+
+    def get(self, key: Hashable, build: Callable[[], T], size: int = 1) -> T:
         if key not in self._held:
-            self._held.clear()
-            self._held[key] = build()
-        return self._held[key]
+            while self._held and size + sum(each for _, each in self._held.values()) > self._room:
+                del self._held[next(iter(self._held))]
+            self._held[key] = build(), size
+        self._held[key] = self._held.pop(key)
+        return self._held[key][0]

@@ -13,6 +13,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 NOBODY = -1
+# Their order is scrambled, so this many of a hub's neighbours are a fair sample.
+MAX_CHOICES = 256
 
 
 class Neighbours:
@@ -88,7 +90,9 @@ class Neighbours:
         """It never steps back onto itself, and after its first step ends with chance `stop`."""
         path = [start]
         while len(path) < max_nodes and (len(path) == 1 or rng.random() > stop):
-            if not (onward := [node for node in self.of(path[-1]) if node not in path]):
+            if not (
+                onward := [node for node in self.of(path[-1], MAX_CHOICES) if node not in path]
+            ):
                 break
             path.append(rng.choice(onward))
         return path

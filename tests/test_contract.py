@@ -171,12 +171,19 @@ def test_a_pair_never_sees_its_own_edge(new, split_of):
     assert shown(new(changed(task, more_edges=others)), 0) != shown(backbone, 0)
 
 
-def test_label_free_stages_learn_no_labelled_pairs_edge(split_of):
+def test_training_ends_the_same_whether_or_not_its_pair_is_an_edge(new, split_of):
+    """Label-free stages and side questions included."""
     task = split_of("link")[1].task
-    pairs = [task.ends(subject) for subject in task.labels.subjects.tolist()]
-    assert (
-        changed(task, more_edges=pairs).unlabelled_graph.matrix != task.graph.neighbours.matrix
-    ).nnz == 0
+    labelled = task.coded(task.labels)
+    alone = LinkTask(PairFeatures(task.graph, task.views), labelled.subjects[-1:], labelled)
+
+    def weights(task):
+        backbone = new(task)
+        backbone.pretrain()
+        backbone.tune(Examples(task.labels, torch.ones(1)))
+        return dict(backbone.trained.named_parameters())
+
+    torch.testing.assert_close(weights(changed(alone, more_edges=[alone.ends(0)])), weights(alone))
 
 
 def test_frozen_weights_stay_frozen_and_the_others_move(trained, models):

@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from sitgraph.app.errors import Invalid
 from sitgraph.workers.reproduce.benchmark import Benchmark, Splits
 from sitgraph.workers.reproduce.folder import Folder, Result
 from sitgraph.workers.reproduce.plan import RATIOS, Protocol, Trial, plan
@@ -34,8 +35,8 @@ def splits(graph, models):
 
 @pytest.fixture
 def run(splits, models, tmp_path):
-    def run_one(task="node", backbone="llaga", without="", policy="paper"):
-        trial, split = Trial(task, backbone, without, 0.02, 0, policy), splits.of(task, 0.02, 0)
+    def run_one(task="node", backbone="llaga", without="", arm="paper"):
+        trial, split = Trial(task, backbone, without, 0.02, 0, arm), splits.of(task, 0.02, 0)
         return split, run_trial(trial, split, PROTOCOL, models, Folder(tmp_path), Progress())
 
     return run_one
@@ -58,7 +59,7 @@ def command(model_environment, tmp_path):
 
 def test_the_plan_covers_the_papers_experiments_and_runs_no_trial_twice():
     settings = {(trial.task, trial.variant, trial.ratio) for trial in EVERYTHING}
-    assert len(set(EVERYTHING)) == len(EVERYTHING) == 6 * len(settings)
+    assert len(set(EVERYTHING)) == len(EVERYTHING) == 9 * len(settings) - 12
     assert {(task, name, 0.01) for task in ("node", "link") for name in BUILT_IN} <= settings
     assert {("node", "graphclip", ratio) for ratio in RATIOS} <= settings
     for name in "graphclip", "sit":
@@ -79,31 +80,30 @@ def test_seeds_and_ratios_change_the_labels_but_never_the_test_sample(splits, ta
         assert not set(split.task.labels.subjects.tolist()) & set(tested)
 
 
-@pytest.mark.parametrize("policy", ["paper", "guarded"])
+@pytest.mark.parametrize("arm", ["vanilla", "paper", "guarded"])
 @pytest.mark.parametrize("task", ["node", "link"])
-def test_nothing_learns_from_the_test_sample(run, monkeypatch, task, policy):
+def test_nothing_learns_from_the_test_sample(run, monkeypatch, task, arm):
     taught, fit = [], Backbone.fit
     monkeypatch.setattr(
         Backbone,
         "fit",
         lambda self, examples: taught.append(examples.labels) or fit(self, examples),
     )
-    split, result = run(task, policy=policy)
+    split, result = run(task, arm=arm)
     first, last = (set(labels.subjects.tolist()) for labels in taught)
-    assert len(last) == len(split.task.labels) + result.pseudo_labels > len(split.task.labels)
+    assert len(last) == len(split.task.labels) + result.pseudo_labels
+    assert (result.pseudo_labels > 0) == (arm != "vanilla")
     assert not (first | last) & set(split.test.subjects.tolist())
-    assert (
-        (first == set(split.task.labels.subjects.tolist()))
-        == ("vanilla" in result.scores)
-        == (policy == "paper")
-    )
+    assert (first == set(split.task.labels.subjects.tolist())) == (arm != "guarded")
 
 
 def test_the_scores_are_the_backbones_own(run, monkeypatch):
     own = Llaga.log_likelihoods
     monkeypatch.setattr(Llaga, "log_likelihoods", lambda *arguments: 0 * own(*arguments))
-    scores = run("link", policy="guarded")[1].scores
-    assert scores["guarded"]["accuracy"] == scores["guarded"]["AUC"] == 50 < scores["quick"]["AUC"]
+    split, result = run(arm="guarded")
+    first_class = 100 * (split.test.classes == 0).float().mean().item()
+    assert result.scores["accuracy"] == pytest.approx(first_class)
+    assert result.quick_accuracy > first_class + 20
 
 
 @pytest.mark.parametrize(
@@ -116,11 +116,12 @@ def test_the_scores_are_the_backbones_own(run, monkeypatch):
 def test_an_ablation_changes_the_model(run, monkeypatch, backbone, part):
     answers = []
     monkeypatch.setattr(
-        "sitgraph.workers.reproduce.trials.score", lambda given, _: answers.append(given.tolist())
+        "sitgraph.workers.reproduce.trials.score",
+        lambda given, _: answers.append(given.tolist()) or {"accuracy": 0},
     )
     for without in "", "", part:
         run(backbone=backbone, without=without)
-    assert answers[5] != answers[8]
+    assert answers[0] == answers[2] != answers[4]
 
 
 def test_without_the_filter_the_whole_pool_is_pseudo_labelled(splits, models, tmp_path):
@@ -141,12 +142,8 @@ def test_without_the_filter_the_whole_pool_is_pseudo_labelled(splits, models, tm
 
 def test_the_report_has_every_table_and_plot_with_means_and_spreads(tmp_path):
     def result(trial):
-        arms = {"quick": 70, trial.policy: 60 + 2 * trial.seed} | (
-            {"vanilla": 50 + trial.seed} if trial.policy == "paper" else {}
-        )
-        return Result(
-            {arm: {"accuracy": value, "AUC": 80} for arm, value in arms.items()}, 0, 9, 30, 2e9
-        )
+        accuracy = 50 + trial.seed if trial.arm == "vanilla" else 60 + 2 * trial.seed
+        return Result({"accuracy": accuracy, "AUC": 80}, 70, 0, 9, 30, 2e9)
 
     report = write_report(
         {"toy": {trial: result(trial) for trial in EVERYTHING}}, PROTOCOL, tmp_path
@@ -173,21 +170,21 @@ def test_other_files_or_options_never_resume_from_these_results(graph, tmp_path,
 def test_the_command_goes_on_after_an_interruption(command, graph, tmp_path):
     arguments = graph, "--backbones", "llaga", "--tasks", "node", "--rounds", "2"
     with command(*arguments) as first:
-        next(line for line in first.stdout if line.startswith("1/6"))
+        next(line for line in first.stdout if line.startswith("1/9"))
         first.send_signal(signal.SIGINT)
         assert "Traceback" not in first.stdout.read()
     done = {path: path.stat().st_mtime_ns for path in tmp_path.glob("reproduction/trials/*/*.json")}
-    assert (first.returncode, 0 < len(done) < 6) == (130, True)
+    assert (first.returncode, 0 < len(done) < 9) == (130, True)
 
     with command(*arguments) as second:
         output = second.stdout.read()
-    assert (second.returncode, f"{len(done)} of 6 trials" in output) == (0, True), output
+    assert (second.returncode, f"{len(done)} of 9 trials" in output) == (0, True), output
     assert {path: path.stat().st_mtime_ns for path in done} == done
     with (tmp_path / "reproduction/results.csv").open() as file:
         rows = [
             row
             for row in csv.DictReader(file)
-            if (row["model"], row["measure"]) == ("guarded", "accuracy")
+            if (row["arm"], row["measure"]) == ("guarded", "accuracy")
         ]
     values = [float(row["percent"]) for row in rows]
     assert len(values) == 3
@@ -204,3 +201,14 @@ def test_a_graph_that_cannot_serve_is_refused_before_any_work(command, graph, tm
         True,
     )
     assert not (tmp_path / "reproduction").exists()
+
+
+def test_links_need_no_label_column_but_do_need_non_edges(graph):
+    (graph / "nodes.csv").write_text("id,text\n" + "".join(f"n{node},x\n" for node in range(90)))
+    Benchmark(graph).require(["link"])
+    with pytest.raises(Invalid, match="--tasks link"):
+        Benchmark(graph).require(["node"])
+    edges = "".join(f"n{a},n{b}\n" for a in range(90) for b in range(a))
+    (graph / "edges.csv").write_text(f"source,target\n{edges}")
+    with pytest.raises(Invalid, match="most pairs are edges"):
+        Benchmark(graph).require(["link"])

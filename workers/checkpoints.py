@@ -35,10 +35,7 @@ def load_checkpoint(session: Session, question: Question, backbone: Backbone) ->
     Weights suit only their own language model. Failing those, the label-free ones may do.
     """
     config, task = backbone.setup.config, backbone.task
-    sound = (
-        select(Round).join(Job).where(Job.question_key == question.key, Round.weights.is_not(None))
-    )
-    previous = session.scalar(sound.order_by(Round.key.desc()).limit(1))
+    previous = _last_sound_round(session, question.key)
     if (
         previous is None
         or previous.weights is None
@@ -59,6 +56,20 @@ def load_checkpoint(session: Session, question: Question, backbone: Backbone) ->
         answers=answers if same_work else None,
         policy=previous.config["policy"],
     )
+
+
+def carried_confidence(session: Session, question_key: int) -> dict[int, float]:
+    """c of each pseudo-label that the last sound round left."""
+    previous = _last_sound_round(session, question_key)
+    query = select(PseudoLabel.subject, PseudoLabel.sit_confidence)
+    return dict(session.execute(query.filter_by(round_key=previous.key)).all()) if previous else {}
+
+
+def _last_sound_round(session: Session, question_key: int) -> Round | None:
+    sound = (
+        select(Round).join(Job).where(Job.question_key == question_key, Round.weights.is_not(None))
+    )
+    return session.scalar(sound.order_by(Round.key.desc()).limit(1))
 
 
 def keep_pretrained(lease: Lease, backbone: Backbone, weights: Weights) -> None:

@@ -103,6 +103,7 @@ def _next_job(session: Session, lane: Lane) -> Job | None:
     behind_its_kind = exists().where(
         other.question_key == Job.question_key,
         other.kind == Job.kind,
+        other.kind != Kind.QUERY,
         other.status == Status.RUNNING,
     )
     ready = (Job.status == Status.QUEUED) & (Job.not_before <= now()) & ~behind_its_kind

@@ -10,10 +10,12 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 from torch import Tensor
 
-from sitgraph.app.tables import Label, PredictionSet, Purpose, Question, Round
+from sitgraph.app.promotion.service import served_set
+from sitgraph.app.tables import Label, Purpose, Question, Round
 from sitgraph.workers.checkpoints import unpack_weights
 from sitgraph_core.backbones.base import Setup, Weights, build
 from sitgraph_core.config import Config
+from sitgraph_core.errors import ModelError
 from sitgraph_core.examples import Head
 from sitgraph_core.graph import Labels
 from sitgraph_core.links.features import PairFeatures
@@ -22,7 +24,6 @@ from sitgraph_core.links.search import missing_links
 from sitgraph_core.links.task import LinkTask
 from sitgraph_core.models import Models
 from sitgraph_core.progress import Progress
-from sitgraph_core.serving import model_name
 
 Item = dict[str, Any]
 
@@ -40,9 +41,8 @@ class LinkModel:
 
     @classmethod
     def load(cls, session: Session, question: Question, request: dict[str, Any]) -> "LinkModel":
-        # The set may have been retired while the query waited.
-        chosen = session.get(PredictionSet, request["set"])
-        chosen = chosen or session.get_one(PredictionSet, question.served_key)
+        if (chosen := served_set(session, question)) is None:
+            raise ModelError("Corrections have just left no model to serve. Label both classes.")
         assert chosen.link_head
         assert chosen.link_model
         round_ = session.get(Round, chosen.job_key) if request.get("by_backbone") else None
@@ -65,21 +65,26 @@ class LinkModel:
         items = {code: _item(float(number), "expert") for code, number in self.labels.items()}
         if len(unlabelled):
             scored = self._by_backbone(features, unlabelled, models, progress)
-            scored = scored or self._by_head(features, unlabelled)
+            scored = scored or self._by_head(features, unlabelled, progress)
             items.update(zip(unlabelled.tolist(), scored, strict=True))
-        return {"round": self.round_id, "items": [items[code] for code in codes]}
+        edges = [features.graph.neighbours.linked(*ends) for ends in pair_ends(codes).tolist()]
+        replies = [items[code] | {"is_edge": edge} for code, edge in zip(codes, edges, strict=True)]
+        return {"round": self.round_id, "items": replies}
 
-    def search(self, features: PairFeatures, nodes: list[int], limit: int) -> dict[str, Any]:
+    def search(
+        self, features: PairFeatures, nodes: list[int], limit: int, progress: Progress
+    ) -> dict[str, Any]:
         labelled, ends, items = pair_ends(list(self.labels)), [], []
         for node in nodes:
+            progress.advance("scoring")
             known = labelled[np.any(labelled == node, axis=1)].ravel().tolist()
             others, probabilities = missing_links(features, self.head, node, limit, known)
             ends += [(node, other) for other in others.tolist()]
             items += [_item(probability, self.name) for probability in probabilities.tolist()]
         return {"round": self.round_id, "items": items, "ends": ends}
 
-    def _by_head(self, features: PairFeatures, codes: Tensor) -> list[Item]:
-        logits = self.head.logits(features(torch.from_numpy(pair_ends(codes.numpy()))))
+    def _by_head(self, features: PairFeatures, codes: Tensor, progress: Progress) -> list[Item]:
+        logits = self.head.logits(features(torch.from_numpy(pair_ends(codes.numpy())), progress))
         return [_item(value, self.name) for value in logits.double().softmax(dim=1)[:, 1].tolist()]
 
     def _by_backbone(
@@ -96,7 +101,7 @@ class LinkModel:
             return None
         responses = backbone.answer(torch.arange(len(codes)))
         columns = responses.probabilities[:, 1].tolist(), responses.confidence.tolist()
-        return [_item(value, model_name(config), c) for value, c in zip(*columns, strict=True)]
+        return [_item(value, config.backbone, c) for value, c in zip(*columns, strict=True)]
 
 
 def _item(probability: float, model: str, sit_confidence: float | None = None) -> Item:

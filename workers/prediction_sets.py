@@ -12,6 +12,7 @@ from sqlalchemy.orm import Session
 
 from sitgraph.app.database import CHUNK_ROWS, Database, chunks, insert_rows
 from sitgraph.app.tables import DRIVERS, Job, Prediction, PredictionSet, PseudoLabel, Round, Status
+from sitgraph.workers.checkpoints import carried_confidence
 from sitgraph.workers.leases import Lease
 from sitgraph.workers.snapshot import Snapshot
 from sitgraph_core.examples import Head
@@ -92,11 +93,14 @@ def write_pseudo_labels(lease: Lease, task: Task, outcome: Outcome) -> None:
         # An earlier attempt may have died while writing its own.
         session.execute(delete(PseudoLabel).filter_by(round_key=job.key))
     labels = task.coded(outcome.checkpoint.pseudo_labels)
-    columns = (
-        labels.subjects.tolist(),
-        labels.classes.tolist(),
-        outcome.pseudo_label_confidence.tolist(),
-    )
+    subjects, confidence = labels.subjects.tolist(), outcome.pseudo_label_confidence.tolist()
+    # Under `paper`, a pseudo-label outlasts its place in the pool, and then keeps its last c.
+    if unanswered := [row for row, c in enumerate(confidence) if math.isnan(c)]:
+        with lease.database.read() as session:
+            carried = carried_confidence(session, lease.job.question_key)
+        for row in unanswered:
+            confidence[row] = carried[subjects[row]]
+    columns = subjects, labels.classes.tolist(), confidence
     rows = (
         {"round_key": job.key, "subject": subject, "class_number": chosen, "sit_confidence": c}
         for subject, chosen, c in zip(*columns, strict=True)

@@ -30,15 +30,17 @@ from sitgraph_core.quick import QuickModel
 from sitgraph_core.rounds import run_round
 from sitgraph_core.tasks import NodeTask, Task
 
+# Small graphs stay in memory together, so that queries can take turns among them.
+_KEPT_NODES, _EDGES_PER_NODE = 50_000, 50
 logger = logging.getLogger(__name__)
 
 
 class Runner:
-    """Keeps the models and the last graph in memory between jobs; all of it can be rebuilt."""
+    """Keeps the models and the latest graphs in memory between jobs; all of it can be rebuilt."""
 
     def __init__(self, settings: ModelSettings) -> None:
         self._models = Models(settings)
-        self._graphs = Latest[EncodedGraph]()
+        self._graphs = Latest[EncodedGraph](room=_KEPT_NODES)
         self._heads = Latest[Tensor]()
         self._quick_models = Latest[QuickModel | None]()
 
@@ -86,8 +88,9 @@ class Runner:
                     jobs.finish(session, job, Status.SUCCEEDED)
 
     def _graph(self, lease: Lease, question: Question, progress: Progress) -> EncodedGraph:
+        size = question.graph.node_count + question.graph.edge_count // _EDGES_PER_NODE
         return self._graphs.get(
-            question.graph_key, lambda: encode_graph(lease, question, self._models, progress)
+            question.graph_key, lambda: encode_graph(lease, question, self._models, progress), size
         )
 
     def _name_heads(self, lease: Lease, question: Question, graph: EncodedGraph) -> Tensor:
@@ -147,7 +150,7 @@ class Runner:
         if "pairs" in request:
             reply = model.score(graph.pair_features, request["pairs"], self._models, progress)
         else:
-            reply = model.search(graph.pair_features, request["nodes"], request["limit"])
+            reply = model.search(graph.pair_features, request["nodes"], request["limit"], progress)
         with lease.write() as (session, job):
             session.get_one(Query, job.key).reply = reply
             jobs.finish(session, job, Status.SUCCEEDED)

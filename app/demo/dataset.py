@@ -19,17 +19,17 @@ class Dataset:
     edges: list[dict[str, str]]
 
     @classmethod
-    def read(cls, folder: Path) -> "Dataset":
+    def read(cls, folder: Path, *, labelled: bool = True) -> "Dataset":
         def rows(name: str, *columns: str) -> list[dict[str, str]]:
             return read_csv(name, (folder / name).read_bytes(), columns).rows
 
-        nodes = rows("nodes.csv", "id", "text", "label")
+        nodes = rows("nodes.csv", "id", "text", *["label"] * labelled)
         edges = rows("edges.csv", "source", "target") if (folder / "edges.csv").exists() else []
         return cls(folder.resolve().name or "graph", nodes, edges)
 
     @property
     def truth(self) -> dict[str, str]:
-        return {node["id"]: node["label"] for node in self.nodes if node["label"]}
+        return {node["id"]: node["label"] for node in self.nodes if node.get("label")}
 
     def sample(self, min_per_class: int, seed: int) -> list[str]:
         """`min_per_class` random nodes of each class, and then any, up to 1% of the graph."""

@@ -98,17 +98,14 @@ def _with_pairs(
     upload: Upload, graph: GraphCreate, numbers: dict[str, int], locate: Locator
 ) -> Upload:
     """Nodes' labels teach nothing here. So that none is lost, they become metadata."""
-    nodes = [
-        row | {"metadata": {"label": node.label} | (node.metadata or {})} if node.label else row
-        for row, node in zip(upload.nodes, graph.nodes, strict=True)
-    ]
-    config, labels = (
-        upload.config,
-        pairs.classes_by_code(graph.pairs or [], numbers, "pairs", locate),
-    )
-    if labels and "drawn_pairs" not in config.model_fields_set:
-        config = config.model_copy(update={"drawn_pairs": 0})
-    drawn = pairs.draw(upload.edges, len(nodes), config)
-    return replace(
-        upload, classes=CLASSES, config=config, nodes=nodes, class_by_subject=labels, drawn=drawn
-    )
+    for row, node in zip(upload.nodes, graph.nodes, strict=True):
+        if node.label and "label" in (node.metadata or {}):
+            raise Invalid(
+                f"{locate(('nodes', row['number'], 'label'))}: for links this is kept as the "
+                "metadata `label`, which the node has already. Remove one."
+            )
+        if node.label:
+            row["metadata"] = (node.metadata or {}) | {"label": node.label}
+    labels = pairs.classes_by_code(graph.pairs or [], numbers, "pairs", locate)
+    config, drawn = pairs.draw(upload.edges, len(numbers), upload.config, labels)
+    return replace(upload, classes=CLASSES, config=config, class_by_subject=labels, drawn=drawn)

@@ -3,11 +3,17 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request
 from starlette.concurrency import run_in_threadpool
 
-from sitgraph.app.dependencies import Db, Paging
+from sitgraph.app.dependencies import Db
 from sitgraph.app.graphs.service import question_of
 from sitgraph.app.jobs.queries import reply_to
 from sitgraph.app.links import service
-from sitgraph.app.links.schemas import MissingLinksRequest, PairScores, PairState, ScoreRequest
+from sitgraph.app.links.schemas import (
+    MissingLinksRequest,
+    PairScores,
+    PairsRequest,
+    PairState,
+    ScoreRequest,
+)
 from sitgraph.app.pages import Page
 
 router = APIRouter(tags=["links"])
@@ -19,7 +25,7 @@ async def score_pairs(database: Db, graph: str, body: ScoreRequest, http: Reques
 
     def ask() -> int:
         with database.write() as session:
-            return service.ask_for_scores(session, question_of(session, graph, "link"), body.pairs)
+            return service.ask_for_scores(session, question_of(session, graph, "link"), body)
 
     reply = await reply_to(database, await run_in_threadpool(ask), http.is_disconnected)
     return service.scores(body.pairs, reply)
@@ -45,7 +51,9 @@ async def find_missing_links(
 
 
 @router.get("/graphs/{graph}/pairs")
-def list_pairs(database: Db, graph: str, paging: Paging) -> Page[PairState]:
+def list_pairs(
+    database: Db, graph: str, request: Annotated[PairsRequest, Query()]
+) -> Page[PairState]:
     """The pairs that the models learn from."""
     with database.read() as session:
-        return service.list_pairs(session, question_of(session, graph, "link"), paging)
+        return service.list_pairs(session, question_of(session, graph, "link"), request)

@@ -13,7 +13,16 @@ from sitgraph.app.links.schemas import LabelledPair, Pair
 from sitgraph.app.tables import Node
 from sitgraph.app.validation import Locator, json_path
 from sitgraph_core.config import Config
-from sitgraph_core.links.pairs import BASE, CLASSES, draw_examples, edge_codes, pair_codes
+from sitgraph_core.links.pairs import (
+    BASE,
+    CLASSES,
+    LINKED,
+    UNLINKED,
+    draw_examples,
+    draw_non_edges,
+    edge_codes,
+    pair_codes,
+)
 
 
 def codes_of(
@@ -48,12 +57,24 @@ def classes_by_code(
     return found
 
 
-def draw(edges: Sequence[Mapping[str, Any]], num_nodes: int, config: Config) -> dict[int, int]:
-    """Examples that need no expert: the class of each by its code."""
+def draw(
+    edges: Sequence[Mapping[str, Any]], num_nodes: int, config: Config, labels: Mapping[int, int]
+) -> tuple[Config, dict[int, int]]:
+    """Examples that need no expert, as the class of each code, and the config that says how many.
+
+    Linked pairs show what a link is, so by default no edge is drawn beside them.
+    """
     real = [(edge["source"], edge["target"]) for edge in edges if edge["weight"] > 0]
-    codes = edge_codes(np.array(real, np.int64).reshape(-1, 2))
-    drawn = draw_examples(codes, num_nodes, config.drawn_pairs, np.random.default_rng(config.seed))
-    return {code: number for number, codes in enumerate(drawn) for code in codes.tolist()}
+    codes, rng = (
+        edge_codes(np.array(real, np.int64).reshape(-1, 2)),
+        np.random.default_rng(config.seed),
+    )
+    if "drawn_pairs" in config.model_fields_set or LINKED not in labels.values():
+        drawn = draw_examples(codes, num_nodes, config.drawn_pairs, rng)
+        return config, {code: number for number, side in enumerate(drawn) for code in side.tolist()}
+    lacking = 0 if UNLINKED in labels.values() else len(labels)
+    unlinked = draw_non_edges(np.union1d(codes, list(labels)), num_nodes, lacking, rng)
+    return config.model_copy(update={"drawn_pairs": 0}), dict.fromkeys(unlinked.tolist(), UNLINKED)
 
 
 def with_ends(

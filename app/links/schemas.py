@@ -1,5 +1,6 @@
 from pydantic import BaseModel, Field
 
+from sitgraph.app.pages import PageRequest
 from sitgraph.app.validation import Input, Name, NodeId
 
 MAX_PAIRS = 10_000
@@ -18,6 +19,12 @@ class LabelledPair(Pair):
 
 class ScoreRequest(Input):
     pairs: list[Pair] = Field(min_length=1, max_length=MAX_PAIRS)
+    by_backbone: bool | None = Field(
+        default=None,
+        description="Run the served round's backbone on every pair, which is slow, in place of "
+        "its linear head. By default only if that round has `blend: false`.",
+        examples=[None],
+    )
 
 
 class MissingLinksRequest(Input):
@@ -36,6 +43,7 @@ class PairScore(BaseModel):
     sit_confidence: float | None = Field(
         description="Equation 3, if the backbone itself answered.", examples=[None]
     )
+    is_edge: bool = Field(default=False, description="Whether the graph has this edge already.")
 
 
 class PairScores(BaseModel):
@@ -43,6 +51,10 @@ class PairScores(BaseModel):
         description="Null for the quick model.", examples=["9f3c1a7be0d24c55"]
     )
     items: list[PairScore]
+
+
+class PairsRequest(PageRequest):
+    drawn: bool | None = None
 
 
 class PairState(BaseModel):

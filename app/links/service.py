@@ -10,19 +10,29 @@ from sitgraph.app.errors import Conflict, NotFound, quoted
 from sitgraph.app.graphs.nodes import ids_by_number, numbers_by_id
 from sitgraph.app.jobs import queries
 from sitgraph.app.links.pairs import codes_of, with_ends
-from sitgraph.app.links.schemas import MissingLinksRequest, Pair, PairScore, PairScores, PairState
-from sitgraph.app.pages import Page, PageRequest, page
+from sitgraph.app.links.schemas import (
+    MissingLinksRequest,
+    Pair,
+    PairScore,
+    PairScores,
+    PairsRequest,
+    PairState,
+    ScoreRequest,
+)
+from sitgraph.app.pages import Page, page
 from sitgraph.app.promotion import service as promotion
 from sitgraph.app.tables import Label, Lane, PredictionSet, Purpose, Question, Round
 
 
-def ask_for_scores(session: Session, question: Question, pairs: Sequence[Pair]) -> int:
-    ids = {node for pair in pairs for node in (pair.source, pair.target)}
-    codes = codes_of(pairs, numbers_by_id(session, question, ids), "pairs")
-    served = _served(session, question)
+def ask_for_scores(session: Session, question: Question, body: ScoreRequest) -> int:
+    ids = {node for pair in body.pairs for node in (pair.source, pair.target)}
+    codes = codes_of(body.pairs, numbers_by_id(session, question, ids), "pairs")
+    served, by_backbone = _require_served(session, question), False
+    if served.round_id:
+        blend = session.get_one(Round, served.job_key).config["blend"]
+        by_backbone = not blend if body.by_backbone is None else body.by_backbone
     # A language model takes long, and the train lane has it loaded.
-    by_backbone = served.round_id and not session.get_one(Round, served.job_key).config["blend"]
-    request = {"pairs": codes, "by_backbone": bool(by_backbone), "set": served.key}
+    request = {"pairs": codes, "by_backbone": by_backbone}
     return queries.ask(session, question, Lane.TRAIN if by_backbone else Lane.LIVE, request)
 
 
@@ -41,8 +51,8 @@ def ask_for_missing_links(
     if unknown := [node for node in request.node if node not in numbers]:
         raise NotFound(f"There is no node {quoted(unknown[0])} in {quoted(question.graph.name)}.")
     nodes = [numbers[node] for node in dict.fromkeys(request.node)]
-    query = {"nodes": nodes, "limit": request.limit, "set": _served(session, question).key}
-    return queries.ask(session, question, Lane.LIVE, query)
+    _require_served(session, question)
+    return queries.ask(session, question, Lane.LIVE, {"nodes": nodes, "limit": request.limit})
 
 
 def missing_links(session: Session, question: Question, reply: dict[str, Any]) -> PairScores:
@@ -52,18 +62,20 @@ def missing_links(session: Session, question: Question, reply: dict[str, Any]) -
     )
 
 
-def list_pairs(session: Session, question: Question, paging: PageRequest) -> Page[PairState]:
+def list_pairs(session: Session, question: Question, request: PairsRequest) -> Page[PairState]:
     query = select(Label.class_number, Label.purpose).where(Label.question_key == question.key)
+    if request.drawn is not None:
+        query = query.where((Label.purpose == Purpose.DRAWN) == request.drawn)
 
     def convert(row: Any) -> PairState:
         label, drawn = question.classes[row.class_number], row.purpose == Purpose.DRAWN
         return PairState(source=row.source, target=row.target, label=label, drawn=drawn)
 
     query = with_ends(query, Label.subject, question.graph_key)
-    return page(session, query, Label.subject, paging, convert)
+    return page(session, query, Label.subject, request, convert)
 
 
-def _served(session: Session, question: Question) -> PredictionSet:
+def _require_served(session: Session, question: Question) -> PredictionSet:
     if served := promotion.served_set(session, question):
         return served
     raise Conflict(

@@ -53,7 +53,7 @@ class RoundState(JobProgress):
 
 class _PseudoLabel(BaseModel):
     label: str = Field(examples=["spam"])
-    sit_confidence: float = Field(description="The round's c for this answer.", examples=[0.94])
+    sit_confidence: float = Field(description="The backbone's latest c for it.", examples=[0.94])
 
 
 class PseudoLabelState(_PseudoLabel):

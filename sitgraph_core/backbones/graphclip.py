@@ -84,7 +84,7 @@ class GraphClip(Backbone):
         )
 
         def step() -> None:
-            drawn = examples.labels[next(batches).unique()]
+            drawn = examples.labels[next(batches)]
             logits, classes = self._logits(drawn.subjects), drawn.classes.to(self.device)
             if self.task.is_link:
                 loss = F.cross_entropy(logits, classes)

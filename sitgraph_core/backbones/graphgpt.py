@@ -10,7 +10,7 @@ from sitgraph_core.backbones.descent import contrastive_loss, descend
 from sitgraph_core.backbones.prompted import Prompted
 from sitgraph_core.backbones.subgraphs import Joined, Subgraph
 from sitgraph_core.language.prompts import Lesson, Prompt
-from sitgraph_core.neighbours import Neighbours
+from sitgraph_core.neighbours import MAX_CHOICES, Neighbours
 
 _FAN_OUTS, _MAX_NODES = (3, 2), 5
 _CHANNELS, _HEADS, _LAYERS = 128, 8, 2
@@ -57,7 +57,7 @@ class GraphGpt(Prompted):
             parts = [self._subgraph(centre, graph, _MAX_NODES) for centre in centres]
             joined = Joined.of(parts, vectors, self.device)
             states = self._encoder(joined)[joined.centres]
-            near = [graph.of(centre) or [centre] for centre in centres]
+            near = [graph.of(centre, MAX_CHOICES) or [centre] for centre in centres]
             pooled = texts[
                 torch.tensor([self.rng.choices(nodes, k=_POOLED_NEIGHBOURS) for nodes in near])
             ]

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from sitgraph_core.backbones.base import Setup
 from sitgraph_core.backbones.prompted import Prompted
 from sitgraph_core.language.prompts import Lesson, Prompt
-from sitgraph_core.neighbours import Neighbours
+from sitgraph_core.neighbours import MAX_CHOICES, Neighbours
 
 _NEIGHBOURS = 4
 _HIDDEN_CHANNELS = 128
@@ -54,7 +54,7 @@ class InstructGlm(Prompted):
         graph, size = self.task.unlabelled_graph, self.task.graph.num_nodes
         node, candidate = self.rng.randrange(size), self.rng.randrange(size)
         if graph.degree(node) and self.rng.random() < 0.5:
-            candidate = self.rng.choice(graph.of(node))
+            candidate = self.rng.choice(graph.of(node, MAX_CHOICES))
         sentence = self._sentence(node, graph.hiding((node, candidate)), 1, _NEIGHBOURS // 2)
         prompt = Prompt("", [*sentence, " and", self._words([candidate]), "?"])
         return Lesson(prompt, [" yes" if graph.linked(node, candidate) else " no"])

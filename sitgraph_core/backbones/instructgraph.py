@@ -10,9 +10,9 @@ from sitgraph_core.backbones.descent import descend
 from sitgraph_core.backbones.prompted import Prompted
 from sitgraph_core.examples import Examples
 from sitgraph_core.language.prompts import Lesson, Prompt
-from sitgraph_core.neighbours import Neighbours
+from sitgraph_core.neighbours import MAX_CHOICES, Neighbours
 
-_MAX_NODES = 4
+_MAX_NODES = 5
 _TITLE_TOKENS, _EXTRA_TARGET_TOKENS = 12, 10
 _STRUCTURE_SHARE = 0.125
 _RATE = 0.0015
@@ -22,10 +22,12 @@ _DPO_STEPS, _DPO_RATE, _DPO_BETA = 4, 0.00005, 0.1
 class InstructGraph(Prompted):
     """Text alone, with LoRA. A neighbour shows its class only if an expert gave it."""
 
-    lead_in = 'Graph[name="posts"] {\nnode_text = {'
     context_tokens = 88
 
     def __init__(self, setup: Setup) -> None:
+        # The targets come first in every prompt, so naming them is part of the shared instruction.
+        targets = list(range(setup.task.ends_per_subject))
+        self.lead_in = f'Graph[name="posts"] {{\ntarget = {targets};\nnode_text = {{'
         super().__init__(setup)
         self.add_lora(rank=8, alpha=32, rate=_RATE)
         labels = self.task.labels
@@ -39,8 +41,7 @@ class InstructGraph(Prompted):
     def prompt(self, subject: int) -> Prompt:
         ends, graph = self.task.around(subject)
         nodes = _subgraph(ends, graph)
-        edges = " ".join(f"({i}-{j})" for i, j in graph.edges_among(nodes))
-        targets = ",".join(map(str, range(len(ends))))
+        edges = ",".join(f"{i}-{j}" for i, j in graph.edges_among(nodes))
 
         def words(node: int, tokens: int) -> str:
             if node in ends:
@@ -52,7 +53,7 @@ class InstructGraph(Prompted):
         def write(tokens: int) -> str:
             texts = (words(node, tokens).replace('"', "'") for node in nodes)
             entries = ",".join(f'{number}:" {text}"' for number, text in enumerate(texts))
-            return f"{entries}}}; target=[{targets}]; edges=[{edges}]"
+            return f"{entries}}}; edges=[{edges}]"
 
         return Prompt(self.within_budget(write, _TITLE_TOKENS), ["} Answer:"])
 
@@ -113,6 +114,10 @@ class InstructGraph(Prompted):
 def _subgraph(ends: Sequence[int], graph: Neighbours) -> list[int]:
     """The ends, then their joined two-hop neighbourhoods: what they share goes first."""
     around = [list(graph.ego(end, (_MAX_NODES, _MAX_NODES), _MAX_NODES)) for end in ends]
-    shared = [node for node in graph.of(ends[0]) if all(graph.linked(end, node) for end in ends)]
+    shared = [
+        node
+        for node in graph.of(ends[0], MAX_CHOICES)
+        if all(graph.linked(end, node) for end in ends)
+    ]
     by_turns = [nodes[at] for at in range(_MAX_NODES) for nodes in around if at < len(nodes)]
     return list(dict.fromkeys([*ends, *shared[:1], *by_turns]))[:_MAX_NODES]

@@ -2,11 +2,12 @@
 
 import math
 import random
+from itertools import chain, takewhile
 
 from sitgraph_core.backbones.base import Setup
 from sitgraph_core.backbones.prompted import Prompted
 from sitgraph_core.language.prompts import Lesson, Prompt
-from sitgraph_core.neighbours import Neighbours
+from sitgraph_core.neighbours import MAX_CHOICES, Neighbours
 
 _TITLE_TOKENS, _EXTRA_CENTRE_TOKENS = 12, 10
 _MAX_TITLES = 4
@@ -39,16 +40,17 @@ class MuseGraph(Prompted):
     def _describe(self, subject: int) -> tuple[Prompt, list[int]]:
         """The prompt, and the numbers that it gives the first end's neighbours."""
         ends, graph = self.task.around(subject)
+        parts = [self._key_parts(end, graph) for end in ends]
         numbers: dict[int, int] = {}
-        routes = []
-        for end in ends:
+        for neighbours, walks in parts:
             room = len(numbers) + _MAX_TITLES // len(ends)
-            neighbours, walks = self._key_parts(end, graph)
-            for node in neighbours + [node for walk in walks for node in walk]:
+            for node in chain(neighbours, *walks):
                 if len(numbers) < room and node not in ends:
                     numbers.setdefault(node, len(numbers) + 1)
-            near = [numbers[node] for node in neighbours if node in numbers]
-            walked = [[numbers[node] for node in walk if node in numbers] for walk in walks]
+        routes = []
+        for end, (_, walks) in zip(ends, parts, strict=True):
+            near = [number for node, number in numbers.items() if graph.linked(end, node)]
+            walked = [[numbers[node] for node in takewhile(numbers.get, walk)] for walk in walks]
             routes.append((near, [walk for walk in walked if len(walk) > 1]))
 
         structure = "".join(
@@ -73,7 +75,7 @@ class MuseGraph(Prompted):
 
         wanted, ranked = (
             max(1, int(graph.mean_degree)),
-            sorted(graph.of(centre), key=energy, reverse=True),
+            sorted(graph.of(centre, MAX_CHOICES), key=energy, reverse=True),
         )
         bar = energy(centre) / 2
         kept = ranked[:wanted] + [node for node in ranked[wanted:] if energy(node) >= bar]

@@ -96,7 +96,9 @@ class Prompted(Backbone):
 
     @property
     def model_identity(self) -> str:
-        return self.reader.model.identity
+        # An adapter for tails alone is another model than one for whole prompts.
+        on_whole_prompts = "lora" in self.trained and self.reader.tokens_reread > 0
+        return self.reader.model.identity + on_whole_prompts * "/whole-prompts"
 
     @property
     def affordable(self) -> int:

@@ -6,6 +6,7 @@ from contextlib import contextmanager, nullcontext
 from peft import LoraConfig, PeftModel, get_peft_model
 from torch import nn
 
+from sitgraph_core.errors import ModelError
 from sitgraph_core.language.model import LanguageModel
 
 
@@ -31,7 +32,13 @@ class Adapter(nn.Module):
     @contextmanager
     def _injected(self) -> Iterator[PeftModel]:
         config = LoraConfig(r=self._rank, lora_alpha=self._alpha, target_modules="all-linear")
-        adapted = get_peft_model(self._model.network, config)
+        try:
+            adapted = get_peft_model(self._model.network, config)
+        except ValueError as error:
+            raise ModelError(
+                f"peft cannot put LoRA on {self._model.identity}. Choose a backbone that leaves it "
+                "frozen, or set SITGRAPH_LANGUAGE_MODEL to a transformer."
+            ) from error
         assert isinstance(adapted, PeftModel)
         self._model.unadapted = adapted.disable_adapter
         try:

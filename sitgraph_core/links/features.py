@@ -5,12 +5,16 @@ from nodes further out, which that edge does not touch. So a pair never sees its
 edge has to be withheld from any other pair.
 """
 
+from itertools import chain
+from typing import NamedTuple
+
 import numpy as np
 import torch
 from scipy.sparse import csr_array, diags_array
 from torch import Tensor
 
 from sitgraph_core.graph import Graph
+from sitgraph_core.progress import Progress
 from sitgraph_core.views import Views
 
 NAMES = (
@@ -27,9 +31,22 @@ NAMES = (
     "smaller_degree",
     "larger_degree",
 )
-# A hub's neighbours each reach all the others in two steps, which bounds the size of a batch.
 _BATCH = 256
+# Of more neighbours than this only a sample counts, and no path goes on through such a node.
+_HUB = 2048
 _PATH_SCALE = 50
+
+
+class _Side(NamedTuple):
+    """A row for one end of each pair: its neighbours, those two steps away, and what they say."""
+
+    degrees: np.ndarray
+    near: csr_array
+    damped: csr_array
+    far: csr_array
+    text: np.ndarray
+    words: csr_array
+    topics: np.ndarray
 
 
 class PairFeatures:
@@ -38,58 +55,65 @@ class PairFeatures:
         self.text = _unit((views.text_vectors - views.text_vectors.mean(dim=0)).numpy())
         self.words = views.words
         self._features = views.x[:, views.columns(["features"])].numpy()
-        self._degrees = self.adjacency.sum(axis=1)
-        self.damping = diags_array(np.maximum(self._degrees, 1) ** -0.5)
+        degrees = self.adjacency.sum(axis=1)
+        self.damping = diags_array(np.maximum(degrees, 1) ** -0.5)
+        self._onward = diags_array((degrees <= _HUB).astype(np.float32)) @ self.adjacency
         self._topics = views.x[:, views.columns(["text", "words"])].numpy()
-        self._near_topics = (self._topics + self.adjacency @ self._topics) / (
-            1 + self._degrees[:, None]
-        )
+        self._near_topics = (self._topics + self.adjacency @ self._topics) / (1 + degrees[:, None])
 
-    def __call__(self, pairs: Tensor) -> Tensor:
+    def __call__(self, pairs: Tensor, progress: Progress | None = None) -> Tensor:
         """pairs: [count, 2]; returns [count, len(NAMES)], each of about unit size."""
-        rows = [self._batch(*batch.numpy().T) for batch in pairs.split(_BATCH)]
+        rows = []
+        for batch in pairs.split(_BATCH):
+            rows.append(self._batch(batch.numpy()))
+            (progress or Progress()).advance("scoring")
         return torch.from_numpy(np.concatenate(rows)).float()
 
-    def _batch(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
-        ends = self._one_hot(left), self._one_hot(right)
-        either = ends[0] + ends[1]
-        # One row for each pair: that end's neighbours, without the other end.
-        near = [_outside(end @ self.adjacency, either) for end in ends]
-        degrees = np.stack([rows.sum(axis=1) for rows in near])
-        means = [
-            diags_array(np.maximum(degree, 1) ** -0.5) @ rows
-            for degree, rows in zip(degrees, near, strict=True)
-        ]
-        closed = [end + mean for end, mean in zip(ends, means, strict=True)]
-        damped = [rows @ self.damping for rows in near]
-        far = [_outside(rows @ self.adjacency, either) @ self.damping for rows in damped]
+    def _batch(self, pairs: np.ndarray) -> np.ndarray:
+        left, right = pairs.T
+        either = self._rows(pairs.tolist())
+        a, b = (self._side(pairs.tolist(), end, either) for end in (0, 1))
         columns = [
             4 * _cosine(self.text[left], self.text[right]),
             8 * _dot(self.words[left], self.words[right]),
             _cosine(self._features[left], self._features[right]),
-            4 * _cosine(*(rows @ self.text for rows in closed)),
-            4 * _cosine(*(rows @ self.words for rows in closed)),
-            2
-            * _cosine(
-                *(
-                    end @ self._topics + mean @ self._near_topics
-                    for end, mean in zip(ends, means, strict=True)
-                )
-            ),
-            np.log1p(_dot(*near)),
-            np.log1p(_PATH_SCALE * _dot(*damped)) / 2,
-            np.log1p(
-                _PATH_SCALE * _dot(far[0], near[1]) / 2 + _PATH_SCALE * _dot(far[1], near[0]) / 2
-            )
-            / 2,
-            np.log1p(_PATH_SCALE * _dot(*far)) / 2,
-            *np.log1p(np.sort(degrees, axis=0)),
+            4 * _cosine(a.text, b.text),
+            4 * _cosine(a.words, b.words),
+            2 * _cosine(a.topics, b.topics),
+            np.log1p(_dot(a.near, b.near)),
+            _compressed(_dot(a.damped, b.damped)),
+            _compressed((_dot(a.far, b.near) + _dot(b.far, a.near)) / 2),
+            _compressed(_dot(a.far, b.far)),
+            np.log1p(np.minimum(a.degrees, b.degrees)),
+            np.log1p(np.maximum(a.degrees, b.degrees)),
         ]
         return np.stack(columns, axis=1)
 
-    def _one_hot(self, nodes: np.ndarray) -> csr_array:
-        parts = np.ones(len(nodes), np.float32), nodes, np.arange(len(nodes) + 1)
-        return csr_array(parts, shape=(len(nodes), self.adjacency.shape[0]))
+    def _side(self, pairs: list[list[int]], end: int, either: csr_array) -> _Side:
+        neighbours = self.graph.neighbours
+        itself = self._rows([[pair[end]] for pair in pairs])
+        near = self._rows([neighbours.hiding(pair).of(pair[end], _HUB) for pair in pairs])
+        degrees = near.sum(axis=1)
+        mean, damped = diags_array(np.maximum(degrees, 1) ** -0.5) @ near, near @ self.damping
+        return _Side(
+            degrees=degrees,
+            near=near,
+            damped=damped,
+            far=_outside(damped @ self._onward, either) @ self.damping,
+            text=(itself + mean) @ self.text,
+            words=(itself + mean) @ self.words,
+            topics=itself @ self._topics + mean @ self._near_topics,
+        )
+
+    def _rows(self, members: list[list[int]]) -> csr_array:
+        """A row for each list, with 1 at its nodes."""
+        columns = np.fromiter(chain.from_iterable(members), np.int64)
+        parts = np.ones(len(columns), np.float32), columns, np.cumsum([0, *map(len, members)])
+        return csr_array(parts, shape=(len(members), self.graph.num_nodes))
+
+
+def _compressed(paths: np.ndarray) -> np.ndarray:
+    return np.log1p(_PATH_SCALE * paths) / 2
 
 
 def _outside(rows: csr_array, marked: csr_array) -> csr_array:

@@ -3,6 +3,7 @@
 import numpy as np
 
 CLASSES = ["unlinked", "linked"]
+UNLINKED, LINKED = range(2)
 BASE = 2**32
 _ATTEMPTS = 16
 

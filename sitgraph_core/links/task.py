@@ -51,7 +51,7 @@ class LinkTask(Task):
 
     @cached_property
     def unlabelled_graph(self) -> Neighbours:
-        return self.graph.neighbours.without(self._ends[self.labels.subjects.numpy()])
+        return self.graph.neighbours.without(self._ends)
 
     def student(self, examples: Examples) -> Head:
         return self.quick.student(examples)

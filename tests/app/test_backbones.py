@@ -96,3 +96,18 @@ def test_a_graph_stays_readable_when_its_backbone_is_uninstalled(service, docume
     service.work()
     assert "no backbone 'twotokens'" in service.get(f"/graphs/{graph}")["error"]
     assert len(service.predictions(graph)) == 90
+
+
+@pytest.mark.parametrize("task", ["node", "link"])
+def test_a_pseudo_label_that_falls_out_of_the_pool_stays_with_its_confidence(service, task):
+    config = {"policy": "paper", "threshold": -100.0, "promote": "always", "drawn_pairs": 5}
+    graph = service.create(task=task, rounds=1, pool_size=40, **config)
+    service.work()
+    service.call("POST", f"/graphs/{graph}/rounds", {"config": {"pool_size": 20}})
+    service.work()
+    before, after = (
+        service.get(f"/rounds/{each['id']}/pseudo-labels")["items"]
+        for each in service.rounds(graph)
+    )
+    assert len(after) == len(before) >= 30
+    assert 20 <= sum(item in before for item in after) < len(after)

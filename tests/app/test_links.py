@@ -273,3 +273,43 @@ def test_waiting_queries_do_not_make_a_graph_busy_and_a_failed_one_is_not_its_er
         service.work_live()
     assert [reply.result().status_code for reply in replies] == [503] * 3
     assert service.get(f"/graphs/{graph}")["error"] is None
+
+
+def test_linked_pairs_alone_get_random_non_edges_beside_them(service):
+    labels = [pair(f"n{node}", f"n{node + 3}", "linked") for node in range(8)]
+    graph = service.call("POST", "/graphs", upload(labels, rounds=0))["id"]
+    drawn = service.get(f"/graphs/{graph}/pairs", drawn=True)["items"]
+    assert [item["label"] for item in drawn] == ["unlinked"] * 8
+    assert not set(map(ends, drawn)) & EDGES
+    service.work()
+    assert roc_auc_score(same_topic(NON_EDGES), probabilities(service, graph, NON_EDGES)) > 0.85
+
+
+def test_a_request_can_choose_between_backbone_and_head_and_neither_holds_up_the_other(service):
+    graph = service.call("POST", "/graphs", upload(rounds=1, drawn_pairs=10))["id"]
+    service.work()
+    pairs, path = (
+        [pair(*min(sorted(edge) for edge in EDGES if len(edge) == 2)), pair(*NON_EDGES[0])],
+        f"/graphs/{graph}/links/score",
+    )
+    with ThreadPoolExecutor(2) as pool:
+        slow = pool.submit(service.call, "POST", path, {"pairs": pairs, "by_backbone": True})
+        while not (running := service.claim(Lane.TRAIN)):
+            assert not slow.done()
+        fast = pool.submit(service.call, "POST", path, {"pairs": pairs})
+        while not fast.done():
+            service.work_live()
+        service.runner.run(running)
+    for reply, model in (slow, "sit"), (fast, "sit-encoder+quick"):
+        items = reply.result()["items"]
+        assert [(item["model"], item["is_edge"]) for item in items] == [
+            (model, True),
+            (model, False),
+        ]
+
+
+def test_small_graphs_stay_loaded_while_queries_take_turns(service, graph, monkeypatch):
+    other = service.call("POST", "/graphs", upload(rounds=0))["id"]
+    service.work()
+    monkeypatch.setattr("sitgraph.workers.runner.encode_graph", lambda *_: 1 / 0)
+    assert [len(missing(service, each, node="n1")) for each in (graph, other, graph)] == [10] * 3

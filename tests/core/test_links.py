@@ -1,3 +1,5 @@
+from unittest.mock import patch
+
 import numpy as np
 import torch
 from hypothesis import given
@@ -44,6 +46,7 @@ def test_drawn_examples_are_distinct_balanced_and_right(pairs, count):
     assert not set(unlinked) & set(codes)
 
 
+@patch("sitgraph_core.links.features._HUB", 4)
 @given(st.lists(PAIRS, max_size=40), PAIRS)
 def test_features_are_symmetric_and_blind_to_the_pairs_own_edge(graph, views, others, pair):
     others, both_ways = (

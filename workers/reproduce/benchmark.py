@@ -1,5 +1,6 @@
 """A graph folder as the two tasks, each with a fixed test sample and labels for any seed."""
 
+import math
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
@@ -43,7 +44,7 @@ class Benchmark:
     """Checked like an upload. Rows are shuffled, as their order can give a label away."""
 
     def __init__(self, folder: Path) -> None:
-        data = Dataset.read(folder)
+        data = Dataset.read(folder, labelled=False)
         order = fixed_sample(len(data.nodes), len(data.nodes)).tolist()
         data = Dataset(data.name, [data.nodes[row] for row in order], data.edges)
         upload = check(data.upload(data.truth, {}))
@@ -65,6 +66,10 @@ class Benchmark:
             raise Invalid(
                 f"{self.name} has {len(self.edges)} edges, and the link task needs {_MIN_EDGES}. "
                 "Add --tasks node."
+            )
+        if "link" in tasks and math.comb(len(self.texts), 2) < 2 * len(self.edges):
+            raise Invalid(
+                f"In {self.name} most pairs are edges, so too few are not. Add --tasks node."
             )
         if "node" in tasks and len(self.divided(None)[1].classes.unique()) < 2:
             raise Invalid(

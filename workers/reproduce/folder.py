@@ -15,9 +15,10 @@ Scores = dict[str, float]
 
 @dataclass(frozen=True)
 class Result:
-    """`scores` are in percent, under `vanilla`, `quick` or the trial's policy."""
+    """Scores are in percent. `pseudo_labels` is how many the last round could draw on."""
 
-    scores: dict[str, Scores]
+    scores: Scores
+    quick_accuracy: float
     pseudo_labels: int
     pretraining_seconds: float
     seconds: float

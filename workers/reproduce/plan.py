@@ -6,7 +6,8 @@ from itertools import product
 
 RATIO = 0.01
 RATIOS = (0.003, RATIO, 0.03, 0.1, 0.3)
-POLICIES = ("paper", "guarded")
+# Vanilla has as many rounds as the others, so a gain is not one of longer tuning alone.
+ARMS = ("vanilla", "paper", "guarded")
 RATIO_BACKBONE = "graphclip"
 ABLATED_BACKBONES = ("graphclip", "sit")
 ABLATED_PARTS = ("gnn", "projector", "filter")
@@ -31,14 +32,14 @@ class Trial:
     without: str
     ratio: float
     seed: int
-    policy: str
+    arm: str
 
     @property
     def variant(self) -> str:
         return self.backbone + (f" without {self.without}" if self.without else "")
 
     def __str__(self) -> str:
-        return f"{self.task}, {self.variant}, ratio {self.ratio}, seed {self.seed}, {self.policy}"
+        return f"{self.task}, {self.variant}, ratio {self.ratio}, seed {self.seed}, {self.arm}"
 
 
 def plan(
@@ -46,11 +47,9 @@ def plan(
 ) -> list[Trial]:
     settings = {setting for name in experiments for setting in _settings(name, backbones)}
     return sorted(
-        Trial(task, backbone, without, ratio, seed, policy)
-        for (task, backbone, without, ratio), seed, policy in product(
-            settings, range(seeds), POLICIES
-        )
-        if task in tasks and backbone in backbones
+        Trial(task, backbone, without, ratio, seed, arm)
+        for (task, backbone, without, ratio), seed, arm in product(settings, range(seeds), ARMS)
+        if task in tasks and backbone in backbones and (without != "filter" or arm == "paper")
     )
 
 

@@ -7,7 +7,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from sitgraph.workers.reproduce.summary import ARMS, Summary
+from sitgraph.workers.reproduce.plan import ARMS
+from sitgraph.workers.reproduce.summary import Summary
 
 _COLOURS = dict(zip(ARMS, ("#999999", "#0072b2", "#e69f00"), strict=True))
 _BAR_WIDTH = 0.27

@@ -11,13 +11,14 @@ from sitgraph.workers.reproduce.folder import Result
 from sitgraph.workers.reproduce.plan import (
     ABLATED_BACKBONES,
     ABLATED_PARTS,
+    ARMS,
     RATIO,
     RATIO_BACKBONE,
     RATIOS,
     Protocol,
     Trial,
 )
-from sitgraph.workers.reproduce.summary import ARMS, Summary
+from sitgraph.workers.reproduce.summary import Summary
 
 _TASKS = {"node": "node classification", "link": "link prediction"}
 _PARTS = {"": "nothing", "gnn": "the GNN", "projector": "the projector", "filter": "the filter"}
@@ -29,8 +30,9 @@ def write_report(
     lines = [
         "# Results\n",
         "Each backbone's own accuracy in percent: the mean over seeds ± their standard deviation. "
-        f"Vanilla is tuned on the labels alone; the others after {protocol.rounds} rounds with "
-        f"ξ = {protocol.threshold}. Pool: {protocol.pool_size or 'everything'}. Test sample: "
+        f"Each has had {protocol.rounds} rounds. Vanilla learns from the labels alone, `paper` "
+        f"also from its own answers above ξ = {protocol.threshold}, and `guarded` from the quick "
+        f"model's too. Pool: {protocol.pool_size or 'everything'}. Test sample: "
         f"{f'at most {protocol.test_size}' if protocol.test_size else 'everything held out'}.\n",
     ]
     for graph, own in results.items():
@@ -70,7 +72,7 @@ def _table_1(graph: str, task: str, summary: Summary, out: Path) -> list[str]:
                 f"{peak:.1f}",
             ]
         )
-    quick = max(series.values(), key=lambda cell: cell.seeds).values("quick")
+    quick = max(series.values(), key=lambda cell: cell.seeds).quick()
     picture = f"table1-{graph}-{task}.png"
     plots.bars(series, f"{graph}, {_TASKS[task]}", out / picture)
     return [
@@ -133,8 +135,7 @@ _ARM_COLUMNS = ("Vanilla", "`paper`", "Gain", "`guarded`")
 
 def _arms(cell: Summary) -> list[str]:
     vanilla, paper, guarded = (cell.values(arm) for arm in ARMS)
-    gains = [after - before for before, after in zip(vanilla, paper, strict=True)]
-    return [_spread(vanilla), _spread(paper), _spread(gains, sign="+"), _spread(guarded)]
+    return [_spread(vanilla), _spread(paper), _spread(cell.gains(), sign="+"), _spread(guarded)]
 
 
 def _mean(values: Sequence[float], sign: str = "") -> str:
@@ -154,14 +155,12 @@ def _write_csv(results: Mapping[str, Mapping[Trial, Result]], path: Path) -> Non
         {
             "graph": graph,
             **asdict(trial),
-            "model": arm,
             "measure": measure,
             "percent": round(value, 2),
         }
         for graph, own in results.items()
         for trial, result in own.items()
-        for arm, scores in result.scores.items()
-        for measure, value in scores.items()
+        for measure, value in result.scores.items()
     ]
     with path.open("w", newline="", encoding="utf-8") as file:
         writer = csv.DictWriter(file, list(rows[0]))

@@ -111,9 +111,7 @@ def _run(batch: _Batch, protocol: Protocol, settings: ModelSettings) -> None:
                 split = splits.of(trial.task, trial.ratio, trial.seed)
                 result = run_trial(trial, split, protocol, models, batch.folder, Progress(show))
                 batch.folder.save(trial, result)
-                figures = ", ".join(
-                    f"{name} {of['accuracy']:.1f}" for name, of in result.scores.items()
-                )
+                figures = f"accuracy {result.scores['accuracy']:.1f}"
                 console.print(
                     f"{number}/{batch.total} {title}: {figures} in {result.seconds:.0f} s"
                 )

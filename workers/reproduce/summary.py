@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from sitgraph.workers.reproduce.folder import Result
 from sitgraph.workers.reproduce.plan import RATIO, Trial
 
-ARMS = ("vanilla", "paper", "guarded")
-
 
 @dataclass(frozen=True)
 class Summary:
@@ -31,11 +29,18 @@ class Summary:
         trials = self.where(task=task, ratio=RATIO).results
         return sorted({(t.backbone, t.without) for t in trials if t.without in ("", "head")})
 
+    def by_seed(self, arm: str, measure: str = "accuracy") -> dict[int, float]:
+        results = self.where(arm=arm).results.items()
+        return {trial.seed: result.scores[measure] for trial, result in results}
+
     def values(self, arm: str, measure: str = "accuracy") -> list[float]:
-        """One for each seed, in order."""
-        by_seed = {
-            trial.seed: result.scores[arm][measure]
-            for trial, result in self.results.items()
-            if arm in result.scores
-        }
-        return [by_seed[seed] for seed in sorted(by_seed)]
+        return list(self.by_seed(arm, measure).values())
+
+    def gains(self) -> list[float]:
+        """Of Algorithm 1 as written over vanilla, on the same labels."""
+        before, after = self.by_seed("vanilla"), self.by_seed("paper")
+        return [after[seed] - before[seed] for seed in after if seed in before]
+
+    def quick(self) -> list[float]:
+        results = self.results.items()
+        return list({trial.seed: result.quick_accuracy for trial, result in results}.values())

@@ -3,6 +3,7 @@
 import resource
 import sys
 import time
+from dataclasses import replace
 from typing import cast
 
 import safetensors.torch
@@ -14,6 +15,7 @@ from sitgraph.workers.reproduce.folder import Folder, Result, Scores, write_whol
 from sitgraph.workers.reproduce.plan import Protocol, Trial
 from sitgraph_core.backbones.base import Backbone, Part, Setup, build
 from sitgraph_core.config import Config
+from sitgraph_core.errors import ModelError
 from sitgraph_core.graph import Labels
 from sitgraph_core.models import Models
 from sitgraph_core.policies import choose_policy
@@ -32,36 +34,27 @@ def run_trial(
     folder: Folder,
     progress: Progress,
 ) -> Result:
-    backbone = build(_setup(trial, split, protocol, models, progress))
-    started = time.perf_counter()
-    _pretrain(backbone, trial, folder)
+    setup, started = _setup(trial, split, protocol, models, progress), time.perf_counter()
+    backbone = _pretrained(setup, trial, folder)
     pretrained = time.perf_counter()
 
-    quick, test = backbone.task.quick, split.test
-    policy = choose_policy(backbone)
+    quick, test, policy = setup.task.quick, split.test, choose_policy(backbone)
     pseudo_labels = policy.start(quick.labels, Labels.of({}), same_labels=False).without(test)
-    scores = {"quick": score(quick.probabilities[test.subjects], test)}
-
-    def own_scores() -> Scores:
-        return score(backbone.answer(test.subjects).probabilities, test)
-
-    for number in range(1, protocol.rounds):
-        [iteration] = self_train(backbone, policy, quick.labels, pseudo_labels, rounds=1)
-        pseudo_labels = policy.start(
-            quick.labels, iteration.pseudo_labels, same_labels=True
-        ).without(test)
-        # As written, the first iteration has only the labels to learn from.
-        if number == 1 and trial.policy == "paper":
-            scores["vanilla"] = own_scores()
-    # The last iteration's pseudo-labels would teach nothing, so its pool is not scored.
-    backbone.fit(policy.examples(quick.labels, pseudo_labels))
-    scores[trial.policy] = own_scores()
+    for number in range(1, protocol.rounds + 1):
+        # Where no pseudo-labels would be used, the pool need not be scored.
+        if trial.arm == "vanilla" or number == protocol.rounds:
+            backbone.fit(policy.examples(quick.labels, pseudo_labels))
+        else:
+            [iteration] = self_train(backbone, policy, quick.labels, pseudo_labels, rounds=1)
+            left = iteration.pseudo_labels
+            pseudo_labels = policy.start(quick.labels, left, same_labels=True).without(test)
     return Result(
-        scores,
-        len(pseudo_labels),
-        pretrained - started,
-        time.perf_counter() - pretrained,
-        _peak_bytes(),
+        scores=score(backbone.answer(test.subjects).probabilities, test),
+        quick_accuracy=score(quick.probabilities[test.subjects], test)["accuracy"],
+        pseudo_labels=len(pseudo_labels),
+        pretraining_seconds=pretrained - started,
+        seconds=time.perf_counter() - pretrained,
+        peak_bytes=_peak_bytes(),
     )
 
 
@@ -84,29 +77,37 @@ def _setup(
     if (trial.backbone, trial.without) == ("sit", "gnn"):
         assert isinstance(task, NodeTask)
         task = NodeTask(task.graph, task.quick.text_only(), task.answers)
+    # With no language model to run, it can answer for all. A pool would also bend Figure 3.
+    whole = trial.backbone == "graphclip" or not protocol.pool_size
     config = Config.model_validate(
         {
             "backbone": trial.backbone,
             "task": trial.task,
-            "policy": trial.policy,
+            "policy": "guarded" if trial.arm == "guarded" else "paper",
             "seed": trial.seed,
             "threshold": _NO_THRESHOLD if trial.without == "filter" else protocol.threshold,
-            "pool_size": protocol.pool_size or len(task),
+            "pool_size": len(task) if whole else protocol.pool_size,
         }
     )
     without = None if trial.without in ("", "filter") else cast(Part, trial.without)
     return Setup(task, config, models, progress, held_out=split.test.subjects, without=without)
 
 
-def _pretrain(backbone: Backbone, trial: Trial, folder: Folder) -> None:
-    """The label-free stages run once, for all seeds, ratios and policies."""
+def _pretrained(setup: Setup, trial: Trial, folder: Folder) -> Backbone:
+    """The label-free stages run once, for all seeds, ratios and arms."""
+    backbone = build(setup)
     if not backbone.has_pretraining:
-        return
+        return backbone
     part = trial.without if trial.without in ("gnn", "projector") else "whole"
     path = folder.path / f"{trial.task}, {trial.backbone}, {part}.safetensors"
-    if not (path.exists() and backbone.resume(safetensors.torch.load(path.read_bytes()))):
-        backbone.pretrain()
-        write_whole(path, safetensors.torch.save(backbone.state_dict()))
+    if not path.exists():
+        # Another instance, so that it makes no difference which trial came first.
+        first = build(replace(setup, config=setup.config.model_copy(update={"seed": 0})))
+        first.pretrain()
+        write_whole(path, safetensors.torch.save(first.state_dict()))
+    if not backbone.resume(safetensors.torch.load(path.read_bytes())):
+        raise ModelError(f"{path} does not fit {trial.backbone} any more. Delete its folder.")
+    return backbone
 
 
 def _peak_bytes() -> int:
