@@ -29,6 +29,8 @@ def read_form(form: FormData) -> Upload:
         raise Invalid("The form has no file `nodes`. Attach a CSV with the columns id and text.")
     edges = _table(form, "edges", ("source", "target"))
     pairs = _table(form, "pairs", _PAIR_COLUMNS)
+    if pairs and not pairs.rows:
+        raise Invalid(f"{pairs.name} has no rows. To learn links from the edges, leave it out.")
     classes = _names(form, "classes")
     data: dict[str, Any] = {
         "classes": classes,
@@ -83,7 +85,7 @@ def _table(form: FormData, field: str, required: tuple[str, ...]) -> CsvTable | 
     if not isinstance(file, UploadFile):
         return None
     content = file.file.read()
-    if field != "nodes" and not content.strip():
+    if field == "edges" and not content.strip():
         return None
     return read_csv(storable(file.filename or field)[:200], content, required)
 

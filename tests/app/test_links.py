@@ -213,6 +213,9 @@ def test_a_form_gives_the_same_pairs_and_keeps_the_nodes_labels_as_metadata(serv
     detail = service.refusal(422, "POST", "/graphs", data=form, files=files)
     assert "pairs.csv" in detail
     assert "no node 'd'" in detail
+    for failed_export in "", "source,target,label\n":
+        files["pairs"] = ("pairs.csv", failed_export)
+        assert "pairs.csv" in service.refusal(422, "POST", "/graphs", data=form, files=files)
 
 
 @pytest.mark.parametrize(
