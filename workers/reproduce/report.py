@@ -20,6 +20,8 @@ from sitgraph.workers.reproduce.plan import (
 )
 from sitgraph.workers.reproduce.summary import Summary
 
+_ARM_COLUMNS = ("Vanilla", "`paper`", "Gain", "`guarded`")
+_COST_COLUMNS = ("Label-free stages, s", "Slowest trial, s", "Median trial, s", "Peak memory, GB")
 _TASKS = {"node": "node classification", "link": "link prediction"}
 _PARTS = {"": "nothing", "gnn": "the GNN", "projector": "the projector", "filter": "the filter"}
 
@@ -46,52 +48,37 @@ def write_report(
 
 
 def _table_1(graph: str, task: str, summary: Summary, out: Path) -> list[str]:
-    variants = summary.variants(task)
-    if not variants:
+    cells = summary.variants(task)
+    if not cells:
         return []
-    rows, costs, series = [], [], {}
-    for backbone, without in variants:
-        cell = summary.where(task=task, backbone=backbone, without=without, ratio=RATIO)
-        name = next(iter(cell.results)).variant
-        series[name] = cell
-        auc = [" / ".join(_mean(cell.values(arm, "AUC")) for arm in ARMS)] if task == "link" else []
-        rows.append([name, str(cell.seeds), *_arms(cell), *auc])
-        results = list(cell.results.values())
-        pretraining = max(
-            result.pretraining_seconds
-            for result in summary.where(task=task, backbone=backbone).results.values()
-        )
-        seconds = [result.seconds for result in results]
-        peak = max(result.peak_bytes for result in results) / 1e9
-        costs.append(
-            [
-                name,
-                f"{pretraining:.0f}",
-                f"{max(seconds):.0f}",
-                f"{statistics.median(seconds):.0f}",
-                f"{peak:.1f}",
-            ]
-        )
-    quick = max(series.values(), key=lambda cell: cell.seeds).quick()
+    header = ["Backbone", "Seeds", *_ARM_COLUMNS]
+    rows = [[name, str(cell.seeds), *_arms(cell)] for name, cell in cells.items()]
+    if task == "link":
+        header.append("AUC of the three")
+        for row, cell in zip(rows, cells.values(), strict=True):
+            row.append(" / ".join(_mean(cell.values(arm, "AUC")) for arm in ARMS))
     picture = f"table1-{graph}-{task}.png"
-    plots.bars(series, f"{graph}, {_TASKS[task]}", out / picture)
+    plots.bars(cells, f"{graph}, {_TASKS[task]}", out / picture)
+    quick = max(cells.values(), key=lambda cell: cell.seeds).quick()
+    backbones = sorted({trial.backbone for trial in summary.where(task=task).results})
+    costs = [[name, *_costs(summary.where(task=task, backbone=name))] for name in backbones]
     return [
         f"## Table 1: {graph}, {_TASKS[task]}\n",
-        *_table(
-            ["Backbone", "Seeds", *_ARM_COLUMNS, *["AUC of the three"] * (task == "link")], rows
-        ),
+        *_table(header, rows),
         f"The quick model alone has {_spread(quick)}.\n",
         f"![The same as bars](<{picture}>)\n",
-        *_table(
-            [
-                "Backbone",
-                "Label-free stages, s",
-                "Slowest trial, s",
-                "Median trial, s",
-                "Peak memory, GB",
-            ],
-            costs,
-        ),
+        *_table(["Backbone", *_COST_COLUMNS], costs),
+    ]
+
+
+def _costs(cell: Summary) -> list[str]:
+    """The slowest trial is the one that filled the prefix cache."""
+    results = cell.results.values()
+    return [
+        f"{max(result.pretraining_seconds for result in results):.0f}",
+        f"{max(result.seconds for result in results):.0f}",
+        f"{statistics.median(result.seconds for result in results):.0f}",
+        f"{max(result.peak_bytes for result in results) / 1e9:.1f}",
     ]
 
 
@@ -128,9 +115,6 @@ def _table_2(graph: str, summary: Summary) -> list[str]:
         f"## Table 2: {graph}\n",
         *_table(["Backbone", "Without", "Seeds", *_ARM_COLUMNS], rows),
     ]
-
-
-_ARM_COLUMNS = ("Vanilla", "`paper`", "Gain", "`guarded`")
 
 
 def _arms(cell: Summary) -> list[str]:

@@ -24,10 +24,14 @@ class Summary:
     def seeds(self) -> int:
         return len({trial.seed for trial in self.results})
 
-    def variants(self, task: str) -> list[tuple[str, str]]:
-        """The backbones of Table 1, each with the part that it lacks."""
-        trials = self.where(task=task, ratio=RATIO).results
-        return sorted({(t.backbone, t.without) for t in trials if t.without in ("", "head")})
+    def variants(self, task: str) -> dict[str, "Summary"]:
+        """The rows of Table 1, by name."""
+        own = self.where(task=task, ratio=RATIO)
+        return {
+            trial.variant: own.where(backbone=trial.backbone, without=trial.without)
+            for trial in sorted(own.results)
+            if trial.without in ("", "head")
+        }
 
     def by_seed(self, arm: str, measure: str = "accuracy") -> dict[int, float]:
         results = self.where(arm=arm).results.items()
