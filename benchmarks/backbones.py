@@ -4,7 +4,6 @@ import argparse
 import random
 import tempfile
 import time
-from collections import Counter
 from functools import partial
 from itertools import product
 from pathlib import Path
@@ -18,18 +17,16 @@ from sitgraph.app.local_service import LocalService, local_service
 from sitgraph_core.backbones.registry import BUILT_IN
 
 
-def first_round(service: LocalService, graph: str, backbone: str) -> dict[str, float]:
-    """Seconds by phase. The prefix cache starts empty, and the language model is not yet loaded."""
-    taken, last = Counter[str](), time.perf_counter()
+def first_round(service: LocalService, graph: str, backbone: str) -> tuple[float, float]:
+    """Seconds of aligning, and of all else. The cache starts empty, and no model is loaded."""
+    aligning, start = 0.0, time.perf_counter()
     service.call("POST", f"/graphs/{graph}/rounds", {"config": {"backbone": backbone}})
+    last = start
     for state in service.watch(graph):
-        now, phase = time.perf_counter(), state["jobs"][0]["phase"] if state["jobs"] else None
-        taken[phase] += round(1000 * (now - last))
+        now = time.perf_counter()
+        aligning += (now - last) * any(job["phase"] == "aligning" for job in state["jobs"])
         last = now
-    return {
-        "aligning": taken["aligning"] / 1000,
-        "rest": (taken.total() - taken["aligning"]) / 1000,
-    }
+    return aligning, last - start - aligning
 
 
 def requests(service: LocalService, graph: str, ids: list[str]) -> list[list[str]]:
@@ -72,9 +69,7 @@ def main() -> None:
             with local_service(Path(home)) as service:
                 times = first_round(service, graphs[task], backbone)
                 memory = sum(map(peak_bytes, psutil.Process(service.process.pid).children()))
-            rows.append(
-                [task, backbone, *(f"{each:.0f}" for each in times.values()), f"{memory / 1e9:.1f}"]
-            )
+            rows.append([task, backbone, *(f"{each:.0f}" for each in times), f"{memory / 1e9:.1f}"])
     print_table(["Task", "Backbone", "Aligning, s", "The rest, s", "Peak memory, GB"], rows)
 
 
