@@ -25,6 +25,7 @@ def test_state_goes_from_busy_to_published(service):
         "edges": 270,
         "labels": 9,
         "audit_labels": 0,
+        "drawn_pairs": 0,
         "pseudo_labels": 0,
         "predictions": 0,
     }

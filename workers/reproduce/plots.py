@@ -15,7 +15,7 @@ _BAR_WIDTH = 0.27
 
 
 def bars(cells: Mapping[str, Summary], title: str, path: Path) -> None:
-    figure, axes = _figure(title, width=max(4, len(cells)))
+    figure, axes = _figure(title, width=max(4, 1.2 * len(cells)))
     places = np.arange(len(cells))
     for shift, arm in enumerate(ARMS, -1):
         means, spreads = _statistics(cells.values(), arm)

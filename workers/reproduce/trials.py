@@ -34,8 +34,10 @@ def run_trial(
     folder: Folder,
     progress: Progress,
 ) -> Result:
-    setup, started = _setup(trial, split, protocol, models, progress), time.perf_counter()
-    backbone = _pretrained(setup, trial, folder)
+    setup = _setup(trial, split, protocol, models, progress)
+    backbone, started = build(setup), time.perf_counter()
+    if backbone.has_pretraining:
+        _pretrain(backbone, trial, folder)
     pretrained = time.perf_counter()
 
     quick, test, policy = setup.task.quick, split.test, choose_policy(backbone)
@@ -93,11 +95,9 @@ def _setup(
     return Setup(task, config, models, progress, held_out=split.test.subjects, without=without)
 
 
-def _pretrained(setup: Setup, trial: Trial, folder: Folder) -> Backbone:
+def _pretrain(backbone: Backbone, trial: Trial, folder: Folder) -> None:
     """The label-free stages run once, for all seeds, ratios and arms."""
-    backbone = build(setup)
-    if not backbone.has_pretraining:
-        return backbone
+    setup = backbone.setup
     part = trial.without if trial.without in ("gnn", "projector") else "whole"
     path = folder.path / f"{trial.task}, {trial.backbone}, {part}.safetensors"
     if not path.exists():
@@ -107,7 +107,6 @@ def _pretrained(setup: Setup, trial: Trial, folder: Folder) -> Backbone:
         write_whole(path, safetensors.torch.save(first.state_dict()))
     if not backbone.resume(safetensors.torch.load(path.read_bytes())):
         raise ModelError(f"{path} does not fit {trial.backbone} any more. Delete its folder.")
-    return backbone
 
 
 def _peak_bytes() -> int:
