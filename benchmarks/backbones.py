@@ -35,7 +35,7 @@ def requests(service: LocalService, graph: str, ids: list[str]) -> list[list[str
         dict(zip(("source", "target"), rng.sample(ids, 2), strict=True)) for _ in range(10_000)
     ]
     calls = {
-        f"Score {count:,} pairs": partial(
+        f"Pairs scored: {count:,}": partial(
             service.call, "POST", f"{path}/score", {"pairs": pairs[:count]}
         )
         for count in (1, 100, 10_000)
