@@ -8,7 +8,7 @@ TORCH_INDEX := $(if $(shell nvidia-smi -L 2>/dev/null | grep GPU),,--index-url h
 
 install: .venv/installed
 
-.venv/installed: pyproject.toml
+.venv/installed: pyproject.toml $(wildcard requirements/*.txt)
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --no-deps --retries 1 $(TORCH_INDEX) $(TORCH)
 	$(BIN)/pip install --quiet $(TORCH) --editable '.[dev]'

@@ -1,18 +1,14 @@
 """The `sitgraph` command. Each subcommand imports what it needs, so that --help is quick."""
 
 import argparse
-import socket
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from sitgraph.app import service_commands
+from sitgraph.app.errors import Refusal
 from sitgraph_core.backbones.registry import BUILT_IN, installed
 
-if TYPE_CHECKING:
-    from sitgraph.app.settings import Settings
-
-_SHUTDOWN_SECONDS = 10
 _LARGEST = 10_000_000
 
 
@@ -22,11 +18,7 @@ def main() -> None:
     )
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
-    serve = commands.add_parser("serve", help="run the API and its worker")
-    serve.add_argument("--home", type=Path, help="where the data is kept (default: ~/.sitgraph)")
-    serve.add_argument("--host", default="127.0.0.1", help="default: %(default)s")
-    serve.add_argument("--port", type=int, default=8000, help="default: %(default)s")
-    serve.set_defaults(run=_serve)
+    service_commands.add_to(commands.add_parser)
 
     demo = commands.add_parser("demo", help="hide most labels of a graph and predict them")
     demo.add_argument("--data", type=Path, help="a folder with nodes.csv and edges.csv")
@@ -58,7 +50,7 @@ def main() -> None:
         arguments.run(arguments)
     except KeyboardInterrupt:
         sys.exit(130)
-    except OSError as error:
+    except (OSError, Refusal) as error:
         sys.exit(f"sitgraph: {error}")
 
 
@@ -100,21 +92,7 @@ def _at_least(least: int) -> Callable[[str], int]:
     return number
 
 
-def _settings(home: Path | None = None) -> "Settings":
-    from pydantic import ValidationError
-
-    from sitgraph.app.settings import Settings
-
-    try:
-        return Settings(home=home.expanduser()) if home else Settings()
-    except ValidationError as error:
-        sys.exit(
-            "\n".join(f"SITGRAPH_{str(e['loc'][0]).upper()}: {e['msg']}" for e in error.errors())
-        )
-
-
 def _reproduce(arguments: argparse.Namespace) -> None:
-    from sitgraph.app.errors import Refusal
     from sitgraph.workers.reproduce.plan import Protocol, plan
     from sitgraph.workers.reproduce.run import reproduce
     from sitgraph_core.config import Config, ModelSettings
@@ -127,59 +105,30 @@ def _reproduce(arguments: argparse.Namespace) -> None:
         )
     sizes = (None, None) if arguments.full else (arguments.pool_size, arguments.test_size)
     protocol = Protocol(arguments.rounds, Config().threshold, *sizes)
-    models = ModelSettings(**_settings().model_dump(include=set(ModelSettings.model_fields)))
+    models = ModelSettings(
+        **service_commands.read_settings().model_dump(include=set(ModelSettings.model_fields))
+    )
     try:
         reproduce(arguments.graphs, trials, protocol, models, arguments.out)
-    except (Refusal, ModelError) as error:
+    except ModelError as error:
         sys.exit(f"sitgraph: {error}")
-
-
-def _serve(arguments: argparse.Namespace) -> None:
-    import uvicorn
-    from sqlalchemy.exc import DatabaseError
-
-    from sitgraph.app.api import create_api
-    from sitgraph.app.auth.token import token_path
-
-    settings = _settings(arguments.home)
-    try:
-        family = socket.AF_INET6 if ":" in arguments.host else socket.AF_INET
-        listener = socket.create_server((arguments.host, arguments.port), family=family)
-    except (OSError, OverflowError) as error:
-        sys.exit(f"sitgraph: cannot listen: {error}. Choose another --port or --host.")
-    try:
-        api = create_api(settings)
-    except (OSError, DatabaseError) as error:
-        cause = getattr(error, "orig", error)
-        sys.exit(f"sitgraph: cannot open the data in {settings.home}: {cause}. Check --home.")
-    print(f"Serving on {arguments.host}:{listener.getsockname()[1]}", flush=True)
-    if not settings.admin_token:
-        print(f"The admin token is in {token_path(settings)}", flush=True)
-    # Paths hold node ids, which are users' data, so requests are not logged.
-    config = uvicorn.Config(api, access_log=False, timeout_graceful_shutdown=_SHUTDOWN_SECONDS)
-    uvicorn.Server(config).run([listener])
 
 
 def _demo(arguments: argparse.Namespace) -> None:
     from sitgraph.app.demo.run import run_demo
-    from sitgraph.app.errors import Refusal
     from sitgraph.app.local_service import ServiceError
 
     try:
         run_demo(arguments.data)
-    except (Refusal, ServiceError) as error:
+    except ServiceError as error:
         sys.exit(f"sitgraph: {error}")
 
 
 def _get_dataset(arguments: argparse.Namespace) -> None:
     from sitgraph.app.datasets.service import SOURCES, get_dataset
-    from sitgraph.app.errors import Refusal
 
     out = (arguments.out or Path(arguments.name)).expanduser()
-    try:
-        get_dataset(SOURCES[arguments.name], out, [path.expanduser() for path in arguments.given])
-    except Refusal as error:
-        sys.exit(f"sitgraph: {error}")
+    get_dataset(SOURCES[arguments.name], out, [path.expanduser() for path in arguments.given])
 
 
 if __name__ == "__main__":

@@ -59,9 +59,10 @@ def local_service(home: Path, settings: Mapping[str, str] = {}) -> Iterator[Loca
     """Serve from `home`, with `settings` as further environment variables. Logs to serve.log."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    token = secrets.token_urlsafe(24)
-    # An operator's own database must not receive throwaway graphs.
-    own = {"SITGRAPH_ADMIN_TOKEN": token, "SITGRAPH_DATABASE_URL": ""}
+    token = settings.get("SITGRAPH_ADMIN_TOKEN") or secrets.token_urlsafe(24)
+    # An operator's own servers must not receive throwaway graphs.
+    embedded = {"SITGRAPH_DATABASE_URL": "", "SITGRAPH_BROKER_URL": ""}
+    environment = {**os.environ, **embedded, "SITGRAPH_ADMIN_TOKEN": token, **settings}
     command = [
         sys.executable,
         "-P",
@@ -73,9 +74,7 @@ def local_service(home: Path, settings: Mapping[str, str] = {}) -> Iterator[Loca
     ]
     log = home / "serve.log"
     with log.open("ab") as output:
-        process = subprocess.Popen(
-            command, env={**os.environ, **settings, **own}, stdout=output, stderr=output
-        )
+        process = subprocess.Popen(command, env=environment, stdout=output, stderr=output)
     try:
         with httpx.Client(
             base_url=f"http://127.0.0.1:{port}",

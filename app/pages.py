@@ -1,20 +1,20 @@
 """Lists, a page at a time. A cursor is a position in an index, so deep pages cost no more."""
 
 from collections.abc import Callable
-from typing import Any, Generic, TypeVar
+from typing import Annotated, Any, Generic, TypeVar
 
 from pydantic import BaseModel, Field
-from sqlalchemy import Select
+from sqlalchemy import BigInteger, Select, literal
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
-from sitgraph.app.validation import Input
+from sitgraph.app.validation import Input, at_most
 
 T = TypeVar("T")
-MAX_PAGE_SIZE = 1000
+PageSize = Annotated[int, Field(ge=1), at_most("page_size", "items")]
 
 
 class PageRequest(Input):
-    limit: int = Field(default=100, ge=1, le=MAX_PAGE_SIZE)
+    limit: PageSize = 100
     cursor: int | None = Field(
         default=None, ge=0, lt=2**63, description="The `next` of the previous page."
     )
@@ -33,7 +33,7 @@ def page(
     convert: Callable[[Any], T],
 ) -> Page[T]:
     if request.cursor is not None:
-        query = query.where(position >= request.cursor)
+        query = query.where(position >= literal(request.cursor, BigInteger))
     query = query.add_columns(position.label("cursor")).order_by(position).limit(request.limit + 1)
     rows = session.execute(query).all()
     following = rows[request.limit].cursor if len(rows) > request.limit else None

@@ -2,16 +2,24 @@
 
 import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Sized
 from datetime import UTC, datetime
 from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    WrapValidator,
+)
 
+from sitgraph.app import limits
 from sitgraph.app.errors import Invalid, quoted
 
 MAX_ID_BYTES = 1024
-MAX_NESTING = 32
 _MAX_REPORTED_ERRORS = 5
 # No database stores NUL or half of a surrogate pair, which a text cut in mid-emoji ends with.
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
@@ -27,16 +35,14 @@ class Input(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
 
-def storable(value: Any, depth: int = 0) -> Any:
+def storable(value: Any) -> Any:
     """`value` with unstorable characters replaced, at any depth of JSON."""
     if isinstance(value, str):
         return _UNSTORABLE.sub("\ufffd", value)
-    if depth > MAX_NESTING:
-        raise ValueError(f"is nested more than {MAX_NESTING} levels deep")
     if isinstance(value, dict):
-        return {storable(key): storable(item, depth + 1) for key, item in value.items()}
+        return {storable(key): storable(item) for key, item in value.items()}
     if isinstance(value, list):
-        return [storable(item, depth + 1) for item in value]
+        return [storable(item) for item in value]
     if isinstance(value, float) and not math.isfinite(value):
         raise ValueError("holds a number that is not finite")
     return value
@@ -70,7 +76,23 @@ def _in_utc(moment: datetime) -> datetime:
         raise ValueError("is out of range") from error
 
 
-Text = Annotated[str, BeforeValidator(storable)]
+def at_most(limit_name: str, unit: str) -> WrapValidator:
+    """Hold a number, or the length of anything else, to one of the server's limits."""
+
+    def held(value: Any) -> Any:
+        amount = len(value) if isinstance(value, Sized) else value
+        if amount > limits.limit(limit_name):
+            raise ValueError(f"is {limits.over(limit_name, unit)}")
+        return value
+
+    def validate(value: Any, inner: Callable[[Any], Any]) -> Any:
+        # Items are counted before any is looked at.
+        return inner(held(value)) if isinstance(value, list | dict) else held(inner(value))
+
+    return WrapValidator(validate)
+
+
+Text = Annotated[str, BeforeValidator(storable), at_most("text_characters", "characters")]
 NodeId = Annotated[str, BeforeValidator(_identifier)]
 Name = Annotated[
     str, Field(max_length=200), BeforeValidator(_identifier), AfterValidator(str.strip)
@@ -78,6 +100,7 @@ Name = Annotated[
 Description = Annotated[
     str, Field(max_length=2000), BeforeValidator(storable), AfterValidator(str.strip)
 ]
+Descriptions = Annotated[dict[Name, Description], at_most("classes", "classes")]
 Moment = Annotated[datetime, BeforeValidator(_unambiguous_moment), AfterValidator(_in_utc)]
 
 

@@ -1,4 +1,4 @@
-"""Alembic runs this file, with the connection that `Database` hands it."""
+"""Alembic runs this file, with the connection that `migrate` hands it."""
 
 from alembic import context
 

@@ -6,7 +6,6 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from sitgraph_core.backbones.registry import BUILT_IN
 
-MAX_ROUNDS = 50
 MAX_POOL_SIZE = 10_000_000
 MAX_DRAWN_PAIRS = 10_000
 
@@ -22,9 +21,7 @@ class Config(BaseModel):
         description=f"The model that rounds tune: {', '.join(BUILT_IN)}, or another package's.",
     )
     task: Literal["node", "link"] = Field("node", description="Classify nodes, or pairs of them.")
-    rounds: int = Field(
-        3, ge=0, le=MAX_ROUNDS, description="T for a new graph; 0 means the quick model alone."
-    )
+    rounds: int = Field(3, ge=0, description="T for a new graph; 0 means the quick model alone.")
     threshold: float = Field(
         0.7, le=1, description="ξ: a response becomes a pseudo-label only if its c is above this."
     )

@@ -5,6 +5,13 @@ from contextlib import contextmanager
 from pathlib import Path
 
 
+def is_out_of_memory(error: BaseException) -> bool:
+    """Torch's CPU allocator raises a plain RuntimeError, so only its words tell."""
+    words = ("out of memory", "can't allocate memory", "not enough memory", "bad_alloc")
+    said = isinstance(error, RuntimeError) and any(each in str(error) for each in words)
+    return said or isinstance(error, MemoryError)
+
+
 class ModelError(Exception):
     """A pretrained model cannot be loaded or cannot do what is asked of it."""
 

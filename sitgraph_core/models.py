@@ -36,6 +36,9 @@ class Models:
         with torch.random.fork_rng(devices=[]):
             return LanguageModel(self._settings)
 
+    def forget_prefixes(self) -> None:
+        self._readers = Latest[Reader]()
+
     def reader(
         self,
         question: str,

@@ -15,12 +15,12 @@ class Progress:
 
     def expect(self, work: float) -> None:
         """Start counting towards `work`, in any unit that is proportional to time."""
-        self._total, self._done, self._started = work, 0.0, time.monotonic()
+        self._total, self.done, self._started = work, 0.0, time.monotonic()
 
     def advance(self, phase: str, work: float = 0) -> None:
-        self._done += work
-        if not self._done or not self._total:
+        self.done += work
+        if not self.done or not self._total:
             self._listener(phase, 0.0, None)
             return
-        fraction = min(1.0, self._done / self._total)
+        fraction = min(1.0, self.done / self._total)
         self._listener(phase, fraction, (time.monotonic() - self._started) * (1 / fraction - 1))

@@ -1,6 +1,7 @@
 """Text vectors from any sentence-transformers model."""
 
 from collections.abc import Sequence
+from copy import copy
 
 import torch
 from sentence_transformers import SentenceTransformer
@@ -27,30 +28,42 @@ class TextEncoder:
                 model_kwargs={"dtype": hardware.dtype, "use_safetensors": True},
             )
         wanted = settings.text_encoder_tokens or hardware.defaults.text_encoder_tokens
-        self._max_tokens = min(wanted, self._model.max_seq_length or wanted)
-        self._model.max_seq_length = self._max_tokens
+        self.max_tokens = min(wanted, self._model.max_seq_length or wanted)
         self._batch_tokens = 2 * hardware.defaults.batch_tokens
-        # Vectors are interchangeable exactly when their encoders have the same identity.
-        self.identity = f"{settings.text_encoder}@{fingerprint(self._model)}/{self._max_tokens}"
+        self._weights = f"{settings.text_encoder}@{fingerprint(self._model)}"
+
+    @property
+    def identity(self) -> str:
+        """Vectors are interchangeable exactly when their encoders have the same one."""
+        return f"{self._weights}/{self.max_tokens}"
+
+    def acting_as(self, identity: str) -> "TextEncoder | None":
+        """These weights, reading as many tokens as that encoder did. None if it had others."""
+        weights, _, tokens = identity.rpartition("/")
+        if weights != self._weights:
+            return None
+        other = copy(self)
+        other.max_tokens = int(tokens)
+        return other
 
     def token_counts(self, texts: Sequence[str]) -> list[int]:
         """How many tokens of each text are read, which is what encoding it costs."""
         counts: list[int] = []
         for start in range(0, len(texts), _TOKENIZED_AT_ONCE):
             batch = [
-                opening(text, self._max_tokens)
-                for text in texts[start : start + _TOKENIZED_AT_ONCE]
+                opening(text, self.max_tokens) for text in texts[start : start + _TOKENIZED_AT_ONCE]
             ]
-            tokens = self._model.tokenizer(batch, truncation=True, max_length=self._max_tokens)
+            tokens = self._model.tokenizer(batch, truncation=True, max_length=self.max_tokens)
             counts += map(len, tokens["input_ids"])
         return counts
 
     def encode(self, texts: Sequence[str]) -> Tensor:
         """Return unit vectors, [len(texts), dim], running the model once for each distinct text."""
         # Some tokenizers make no token at all of an empty text, which no model can read.
-        openings = [opening(text, self._max_tokens) or " " for text in texts]
+        openings = [opening(text, self.max_tokens) or " " for text in texts]
         distinct = list(dict.fromkeys(openings))
         vectors: dict[str, Tensor] = {}
+        self._model.max_seq_length = self.max_tokens
         for rows in length_sorted_batches(self.token_counts(distinct), self._batch_tokens):
             batch = [distinct[row] for row in rows]
             encoded = self._model.encode(

@@ -34,15 +34,66 @@ def model_environment(model_settings):
     return {f"SITGRAPH_{name.upper()}": value for name, value in chosen.items()}
 
 
+def throwaway(name, **options):
+    # Imported here and below, so that the core's tests run where only the core's libraries are.
+    from tests import servers
+
+    try:
+        with getattr(servers, name)(**options) as server:
+            yield server
+    except servers.NotInstalled as missing:
+        pytest.skip(str(missing))
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    yield from throwaway("Postgres", durable=False)
+
+
 @pytest.fixture
-def start_service(tmp_path, model_settings):
-    # Imported here, so that the core's tests also run where only the core's libraries are.
+def redis():
+    yield from throwaway("Redis")
+
+
+@pytest.fixture
+def postgres_url(postgres):
+    yield (url := postgres.create_database())
+    postgres.drop_database(url)
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def database_url(request):
+    """None is SQLite's default. Tests marked `sqlite` or `postgres` run on that one alone."""
+    return request.getfixturevalue("postgres_url") if request.param == "postgres" else None
+
+
+def pytest_collection_modifyitems(items):
+    def is_ruled_out(item):
+        chosen = getattr(item, "callspec", None) and item.callspec.params.get("database_url")
+        other = {"sqlite": "postgres", "postgres": "sqlite"}.get(chosen)
+        return other and item.get_closest_marker(other)
+
+    items[:] = [item for item in items if not is_ruled_out(item)]
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """In CI, a test that lacks a program fails."""
+    report = yield
+    if report.skipped and os.environ.get("CI") and "not installed" in str(report.longrepr):
+        report.outcome, report.longrepr = "failed", str(report.longrepr)
+    return report
+
+
+@pytest.fixture
+def start_service(tmp_path, model_settings, database_url):
     from tests.harness import Service
 
     started = []
 
-    def start(**overrides):
-        started.append(Service(tmp_path / "home", model_settings.model_dump() | overrides))
+    def start(home=tmp_path / "home", **overrides):
+        settings = model_settings.model_dump() | {"database_url": database_url} | overrides
+        started.append(Service(home, settings))
         return started[-1]
 
     yield start

@@ -21,19 +21,25 @@ TOKEN = "test-token"
 class Service:
     def __init__(self, home, overrides):
         self.settings = Settings(home=home, **{"admin_token": TOKEN} | overrides)
-        api = create_api(self.settings, with_worker=False)
+        api = create_api(self.settings)
         self.database = api.state.database
+        # Not entered, so the application starts neither its worker nor its chores.
         self.client = TestClient(api, headers={"Authorization": f"Bearer {TOKEN}"})
         self.runner = Runner(self.settings)
 
     def close(self):
         self.client.close()
-        self.database.engine.dispose()
+        self.database.close()
 
     def call(self, method, path, body=None, **options):
         reply = self.client.request(method, path, json=body, **options)
         assert reply.is_success, reply.text
         return reply.json() if reply.content else None
+
+    def token(self, role, **fields):
+        """The headers of a new token."""
+        created = self.call("POST", "/tokens", {"name": role, "role": role} | fields)
+        return {"Authorization": f"Bearer {created['secret']}"}
 
     def get(self, path, **params):
         return self.call("GET", path, params=params)
@@ -66,7 +72,7 @@ class Service:
     def claim(self, lane=Lane.TRAIN):
         with self.database.write() as session:
             session.execute(update(Job).values(not_before=now()))
-        return claim(self.database, lane, lease_seconds=600)
+        return claim(self.database, lane, 600, self.runner.work.declined)
 
     def step(self, lane=Lane.TRAIN):
         if lease := self.claim(lane):
@@ -101,6 +107,9 @@ class Service:
     def expire_leases(self):
         with self.database.write() as session:
             session.execute(update(Job).filter_by(status="running").values(lease_expires_at=now()))
+
+    def filled_tables(self):
+        return {name for name, count in self.row_counts().items() if count}
 
     def row_counts(self):
         with self.database.read() as session:

@@ -4,7 +4,6 @@ import json
 import socket
 import subprocess
 import sys
-import time
 import urllib.error
 import urllib.request
 
@@ -12,20 +11,8 @@ import psutil
 import pytest
 
 from sitgraph.app.local_service import local_service
+from tests.deployment import lanes, wait_for
 from tests.toy import toy_upload, true_label
-
-
-def wait_for(probe):
-    deadline = time.monotonic() + 180
-    while not (result := probe()):
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-    return result
-
-
-def lanes(service):
-    children = psutil.Process(service.process.pid).children()
-    return {child.cmdline()[-1]: child for child in children if child.cmdline()}
 
 
 def has_ended(process):
@@ -54,7 +41,7 @@ def test_after_kill_9_in_mid_round_every_label_is_there_and_the_round_completes(
     labels = [{"node": f"n{n}", "label": true_label(f"n{n}")} for n in range(20, 30)]
     with local_service(tmp_path, environment) as service:
         graph, interrupted = start_long_round(service)
-        children = lanes(service)
+        children = lanes(service.process)
         waiting = service.call("POST", f"/graphs/{graph}/labels", {"labels": labels})["round"]
         for process in [*children.values(), service.process]:
             process.kill()
@@ -75,10 +62,10 @@ def test_after_kill_9_in_mid_round_every_label_is_there_and_the_round_completes(
 def test_a_dead_lane_is_restarted_and_none_outlives_the_api(tmp_path, environment):
     with local_service(tmp_path, environment) as service:
         graph, _ = start_long_round(service)
-        lanes(service)["train"].kill()
+        lanes(service.process)["train"].kill()
         *_, state = service.watch(graph)
         assert state["served_round"]
-        children = lanes(service)
+        children = lanes(service.process)
         assert children.keys() == {"train", "live"}
         service.process.kill()
         wait_for(lambda: all(map(has_ended, children.values())))

@@ -10,21 +10,17 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 from torch import Tensor
 
-from sitgraph.app.database import chunks, insert_rows
 from sitgraph.app.jobs import service as jobs
+from sitgraph.app.storage.bulk import CHUNK_ROWS
 from sitgraph.app.tables import ClassVector, Edge, Encoding, Node, Question, TextVector, text_hash
 from sitgraph.workers.leases import Lease, LeaseLost
+from sitgraph.workers.text_vectors import VECTOR_TYPE, store_missing_vectors, unpacked
 from sitgraph_core.graph import Graph
 from sitgraph_core.links.features import PairFeatures
 from sitgraph_core.models import Models
 from sitgraph_core.progress import Progress
-from sitgraph_core.text_encoder import TextEncoder
 from sitgraph_core.transforms import Transforms
 from sitgraph_core.views import Views, build_views
-
-_VECTOR_TYPE = "<f2"
-# How much encoding a crash can lose, and how often progress moves.
-_TEXTS_PER_COMMIT = 256
 
 
 @dataclass(frozen=True)
@@ -40,7 +36,7 @@ class EncodedGraph:
 
 
 def encode_graph(
-    lease: Lease, question: Question, models: Models, progress: Progress
+    lease: Lease, question: Question, models: Models, shard_size: int, progress: Progress
 ) -> EncodedGraph:
     """A graph keeps the text encoder that it began with, since its weights rest on that one."""
     with lease.database.read() as session:
@@ -50,7 +46,7 @@ def encode_graph(
         identity = encoding.text_encoder
     else:
         identity = models.text_encoder.identity
-        _store_missing_vectors(lease, question.graph_key, models.text_encoder, progress)
+        store_missing_vectors(lease, question.graph_key, models.text_encoder, shard_size, progress)
 
     progress.advance("fitting")
     with lease.database.read() as session:
@@ -78,52 +74,16 @@ def class_vectors(lease: Lease, texts: list[str], graph: EncodedGraph, models: M
     with lease.database.read() as session:
         vectors = dict(session.execute(own).all())
     missing = {key: text for key, text in zip(hashes, texts, strict=True) if key not in vectors}
-    if missing and models.text_encoder.identity == graph.text_encoder:
-        encoded = models.text_encoder.encode(list(missing.values())).numpy().astype(_VECTOR_TYPE)
+    if missing and (encoder := models.text_encoder.acting_as(graph.text_encoder)):
+        encoded = encoder.encode(list(missing.values())).numpy().astype(VECTOR_TYPE)
         with lease.write() as (session, job):
             for key, vector in zip(missing, encoded, strict=True):
                 vectors[key] = vector.tobytes()
                 session.merge(
                     ClassVector(question_key=job.question_key, text_hash=key, vector=vectors[key])
                 )
-    zeros = np.zeros(graph.views.text_vectors.shape[1], _VECTOR_TYPE).tobytes()
-    return _unpacked([vectors.get(key, zeros) for key in hashes])
-
-
-def _unpacked(vectors: list[bytes]) -> Tensor:
-    flat = np.frombuffer(b"".join(vectors), _VECTOR_TYPE).astype(np.float32)
-    return torch.from_numpy(flat).view(len(vectors), -1)
-
-
-def _store_missing_vectors(
-    lease: Lease, graph_key: int, encoder: TextEncoder, progress: Progress
-) -> None:
-    progress.advance("encoding")
-    known = select(TextVector.text_hash).filter_by(text_encoder=encoder.identity)
-    query = select(Node.text_hash, Node.text).where(
-        Node.graph_key == graph_key, ~known.where(TextVector.text_hash == Node.text_hash).exists()
-    )
-    with lease.database.read() as session:
-        texts = dict(session.execute(query).all())
-    # Sorted here as well, so that each chunk needs little padding.
-    lengths = dict(zip(texts, encoder.token_counts(list(texts.values())), strict=True))
-    progress.expect(sum(lengths.values()))
-    for hashes in chunks(sorted(texts, key=lengths.__getitem__), _TEXTS_PER_COMMIT):
-        vectors = encoder.encode([texts[key] for key in hashes]).numpy()
-        with lease.write() as (session, _):
-            # Another worker may have met the same texts in another graph meanwhile.
-            taken = set(session.scalars(known.where(TextVector.text_hash.in_(hashes))))
-            rows = (
-                {
-                    "text_hash": key,
-                    "text_encoder": encoder.identity,
-                    "vector": vector.tobytes(),
-                }
-                for key, vector in zip(hashes, vectors.astype(_VECTOR_TYPE), strict=True)
-                if key not in taken
-            )
-            insert_rows(session, TextVector, rows)
-        progress.advance("encoding", sum(lengths[key] for key in hashes))
+    zeros = np.zeros(graph.views.text_vectors.shape[1], VECTOR_TYPE).tobytes()
+    return unpacked([vectors.get(key, zeros) for key in hashes])
 
 
 def _load_graph(session: Session, question: Question, text_encoder: str) -> Graph:
@@ -135,10 +95,11 @@ def _load_graph(session: Session, question: Question, text_encoder: str) -> Grap
     ).all()
     if not nodes:
         raise LeaseLost  # The graph has just been deleted.
+    assert len(nodes) == question.graph.node_count
     edge_index, edge_weight = _load_edges(session, question.graph_key)
     return Graph(
         texts=[node.text for node in nodes],
-        text_vectors=_unpacked([node.vector for node in nodes]),
+        text_vectors=unpacked([node.vector for node in nodes]),
         edge_index=edge_index,
         edge_weight=edge_weight,
         features=[node.features or {} for node in nodes],
@@ -148,6 +109,7 @@ def _load_graph(session: Session, question: Question, text_encoder: str) -> Grap
 
 def _load_edges(session: Session, graph_key: int) -> tuple[Tensor, Tensor]:
     query = select(Edge.source, Edge.target, Edge.weight).filter_by(graph_key=graph_key)
+    query = query.order_by(Edge.number).execution_options(yield_per=CHUNK_ROWS)
     rows = map(tuple, session.connection().execute(query))
     edges = torch.from_numpy(np.fromiter(rows, np.dtype((np.float64, 3))))
     return edges[:, :2].long().T.contiguous(), edges[:, 2]

@@ -1,26 +1,34 @@
 """Claiming a job, and keeping it. Every write of a worker goes through its lease."""
 
 import logging
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Collection, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import timedelta
 
-from sqlalchemy import exists, or_, select
-from sqlalchemy.exc import OperationalError
-from sqlalchemy.orm import Session, aliased
+from sqlalchemy import select
+from sqlalchemy.orm import Session
 
-from sitgraph.app.database import Database
+from sitgraph.app import questions
+from sitgraph.app.background import repeating
 from sitgraph.app.jobs import service as jobs
-from sitgraph.app.tables import PENDING, Job, Kind, Lane, Status, now
+from sitgraph.app.jobs import turns
+from sitgraph.app.storage.database import Database
+from sitgraph.app.tables import Job, Kind, Lane, Question, Shard, Status, now
 
 MAX_CRASHES = 3
+TURN = timedelta(seconds=60)
 _HEARTBEAT_SECONDS = 0.5
+# A job that has waited this long has no idle worker on its way.
+_UNSERVED = timedelta(seconds=3)
+_CRASHED = (
+    f"The worker died {MAX_CRASHES} times during this job, most likely for lack of memory, or lost "
+    "the database. Lower SITGRAPH_PREFIX_CACHE_BYTES or add memory, then request a round."
+)
 logger = logging.getLogger(__name__)
 
 
 class LeaseLost(Exception):
-    """The job was cancelled, deleted with its graph, or taken over by another worker."""
+    """The job was cancelled, deleted with its graph, handed back, or taken over."""
 
 
 class Lease:
@@ -33,14 +41,20 @@ class Lease:
     def write(self) -> Iterator[tuple[Session, Job]]:
         """A transaction that happens only if the job is still ours, and renews the lease."""
         with self.database.write() as session:
+            question = questions.lock(session, self.job.question_key)
             job = session.get(Job, self.job.key)
-            ours = job and job.attempt == self.job.attempt and job.lease_expires_at
-            if not job or not ours or job.status != Status.RUNNING:
+            if not question or not job or not self._holds(job):
                 self._lost = True
                 raise LeaseLost
-            job.lease_expires_at = now() + self._duration
             job.phase, job.progress, job.seconds_left = self._report
             yield session, job
+            if job.lease_expires_at:
+                job.lease_expires_at = now() + self._duration
+
+    def _holds(self, job: Job) -> bool:
+        # After a restore, the same attempt can come round again.
+        same = (job.attempt, job.started_at) == (self.job.attempt, self.job.started_at)
+        return same and job.status == Status.RUNNING and job.lease_expires_at is not None
 
     def report(self, phase: str, progress: float, seconds_left: float | None) -> None:
         """Note the progress for the next heartbeat. This is where cancelled work stops."""
@@ -50,66 +64,72 @@ class Lease:
 
     def hand_back(self) -> None:
         """Let the next worker resume at once, and without counting a crash."""
-        with suppress(LeaseLost), self.write() as (_, job):
-            job.lease_expires_at = job.phase = job.seconds_left = None
+        with suppress(LeaseLost), self.write() as (session, job):
+            _release(session, job)
 
-    @contextmanager
-    def heartbeat(self) -> Iterator[None]:
-        done = threading.Event()
-        thread = threading.Thread(target=self._beat, args=(done,), daemon=True)
-        thread.start()
-        try:
-            yield
-        finally:
-            done.set()
-            thread.join()
-
-    def _beat(self, done: threading.Event) -> None:
-        while not done.wait(_HEARTBEAT_SECONDS):
-            try:
-                with self.write():
-                    pass
-            except LeaseLost:
+    def give_way(self) -> None:
+        """For work that resumes where it stopped: stop, if it has had its turn and others wait."""
+        if now() - (self.job.started_at or now()) < TURN:
+            return
+        waiting = turns.in_turn(Lane(self.job.lane)).where(
+            Job.question_key != self.job.question_key,
+            Job.kind != Kind.SHARD,
+            Job.not_before <= now() - _UNSERVED,
+        )
+        with self.write() as (session, job):
+            if not session.scalar(waiting.limit(1)):
                 return
-            except OperationalError as error:
-                logger.warning("Job %s missed a heartbeat: %s", self.job.key, error.orig)
+            session.get_one(Question, job.question_key).last_turn_at = now()
+            _release(session, job)
+        raise LeaseLost
+
+    def heartbeat(self) -> AbstractContextManager[None]:
+        def beat() -> None:
+            # A quick job is over before its first beat is due.
+            if now() - (self.job.started_at or now()) > timedelta(seconds=_HEARTBEAT_SECONDS / 2):
+                with suppress(LeaseLost), self.write():
+                    pass
+
+        return repeating("The heartbeat", beat, _HEARTBEAT_SECONDS)
 
 
-def claim(database: Database, lane: Lane, lease_seconds: float) -> Lease | None:
-    """Take the lane's next job: one that waits, or one whose worker is gone."""
-    # An idle worker asks many times a second, and should not take the write lock to do so.
-    with database.read() as session:
-        if _next_job(session, lane) is None:
-            return None
-    duration = timedelta(seconds=lease_seconds)
-    with database.write() as session:
-        while job := _next_job(session, lane):
-            job.crashes += job.lease_expires_at is not None
-            if job.crashes < MAX_CRASHES:
-                job.status, job.attempt = Status.RUNNING, job.attempt + 1
-                job.started_at, job.lease_expires_at = now(), now() + duration
-                job.phase, job.progress, job.seconds_left = "loading", 0.0, None
+def _release(session: Session, job: Job) -> None:
+    job.lease_expires_at = job.phase = job.seconds_left = None
+    jobs.drop_shards(session, job)
+    session.info["queued"] = True
+
+
+def claim(
+    database: Database, lane: Lane, lease_seconds: float, declined: Collection[int] = ()
+) -> Lease | None:
+    """Take the lane's next job, but no shard of the jobs that this worker has `declined`."""
+    query, duration = turns.in_turn(lane).limit(1), timedelta(seconds=lease_seconds)
+    if declined:
+        query = query.where(Job.key.not_in(select(Shard.key).where(Shard.parent_key.in_(declined))))
+    while True:
+        # An idle worker asks many times a second, and should take no lock to do so.
+        with database.read() as session:
+            if (seen := session.scalar(query)) is None:
+                return None
+        with database.write() as session:
+            question = questions.lock(session, seen.question_key)
+            job = session.scalar(query.where(Job.key == seen.key))
+            if question and job and _start(session, question, job, duration):
                 return Lease(database, job, duration)
-            error = (
-                f"The worker died {MAX_CRASHES} times during this job, most likely for lack of "
-                "memory. Lower SITGRAPH_PREFIX_CACHE_BYTES or add memory, then request a round."
-            )
-            jobs.finish(session, job, Status.FAILED, error)
-    return None
 
 
-def _next_job(session: Session, lane: Lane) -> Job | None:
-    other = aliased(Job)
-    behind_its_kind = exists().where(
-        other.question_key == Job.question_key,
-        other.kind == Job.kind,
-        other.kind != Kind.QUERY,
-        other.status == Status.RUNNING,
-    )
-    ready = (Job.status == Status.QUEUED) & (Job.not_before <= now()) & ~behind_its_kind
-    abandoned = (Job.status == Status.RUNNING) & or_(
-        Job.lease_expires_at.is_(None), Job.lease_expires_at < now()
-    )
-    query = select(Job).where(Job.status.in_(PENDING), Job.lane == lane, ready | abandoned)
-    # Queries and first predictions go ahead of rounds.
-    return session.scalar(query.order_by(Job.kind == Kind.ROUND, Job.key).limit(1))
+def _start(session: Session, question: Question, job: Job, duration: timedelta) -> bool:
+    if job.lease_expires_at is not None:
+        job.crashes += 1
+        logger.warning("Job lost its worker", extra={"job_id": job.key, "crashes": job.crashes})
+    if job.status == Status.RUNNING:
+        jobs.drop_shards(session, job)
+    if job.crashes >= MAX_CRASHES:
+        jobs.finish(session, job, Status.FAILED, _CRASHED)
+        return False
+    job.status, job.attempt = Status.RUNNING, job.attempt + 1
+    job.started_at, job.lease_expires_at = now(), now() + duration
+    job.phase, job.progress, job.seconds_left = "loading", 0.0, None
+    if job.lane == Lane.TRAIN and job.kind != Kind.QUERY:
+        question.last_turn_at = now()
+    return True

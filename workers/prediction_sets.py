@@ -1,4 +1,4 @@
-"""Writing and deleting a job's rows in short transactions, so that labels and heartbeats pass."""
+"""Writing a job's rows in short transactions, so that labels and heartbeats pass."""
 
 import math
 from collections.abc import Iterable, Iterator
@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 import safetensors.torch
 import torch
-from sqlalchemy import delete, exists, select, update
-from sqlalchemy.orm import Session
+from sqlalchemy import delete
 
-from sitgraph.app.database import CHUNK_ROWS, Database, chunks, insert_rows
-from sitgraph.app.tables import DRIVERS, Job, Prediction, PredictionSet, PseudoLabel, Round, Status
+from sitgraph.app.storage.bulk import chunks, insert_rows
+from sitgraph.app.tables import DRIVERS, Prediction, PredictionSet, PseudoLabel
 from sitgraph.workers.checkpoints import carried_confidence
 from sitgraph.workers.leases import Lease
 from sitgraph.workers.snapshot import Snapshot
@@ -112,35 +111,3 @@ def _write_rows(lease: Lease, table: type, rows: Iterable[dict[str, Any]]) -> No
     for chunk in chunks(rows):
         with lease.write() as (session, _):
             insert_rows(session, table, chunk)
-
-
-def delete_leftovers(database: Database, question_key: int) -> None:
-    """Delete the sets that are not kept, and whatever a round wrote before it failed."""
-    own = Job.question_key == question_key
-    being_written = (Job.status == Status.RUNNING) & (Job.attempt == PredictionSet.attempt)
-    sets = select(PredictionSet.key, PredictionSet.size).join(Job)
-    dropped = select(Job.key).where(own, Job.status.in_([Status.FAILED, Status.CANCELLED]))
-    with database.read() as session:
-        leftovers = session.execute(sets.where(own, ~PredictionSet.kept, ~being_written)).all()
-    for key, size in leftovers:
-        for end in range(CHUNK_ROWS, size, CHUNK_ROWS):
-            with database.write() as session:
-                session.execute(
-                    delete(Prediction).where(Prediction.set_key == key, Prediction.node < end)
-                )
-        with database.write() as session:
-            session.execute(delete(PredictionSet).filter_by(key=key))
-            session.execute(delete(PseudoLabel).where(PseudoLabel.round_key.in_(dropped)))
-            _drop_unused_weights(session, question_key)
-
-
-def _drop_unused_weights(session: Session, question_key: int) -> None:
-    """The next round needs the latest, and scoring pairs needs those of any round that is kept."""
-    with_weights = (
-        select(Round.key)
-        .join(Job)
-        .where(Job.question_key == question_key, Round.weights.is_not(None))
-    )
-    is_kept = exists().where(PredictionSet.round_id == Round.id)
-    keys = session.scalars(with_weights.order_by(Round.key)).all()[:-1]
-    session.execute(update(Round).where(Round.key.in_(keys), ~is_kept).values(weights=None))

@@ -4,12 +4,16 @@ Nobody reads the rows that a job writes until one last transaction keeps their s
 to serve it, and ends the job.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from sqlalchemy.orm import Session
 
+from sitgraph.app.changes import service as changes
 from sitgraph.app.jobs import service as jobs
 from sitgraph.app.promotion import service as promotion
 from sitgraph.app.rounds import service as rounds
-from sitgraph.app.tables import PredictionSet, Question, Round, Status
+from sitgraph.app.tables import Job, PredictionSet, Question, Round, Status
 from sitgraph.workers.checkpoints import checkpoint_bytes
 from sitgraph.workers.leases import Lease
 from sitgraph.workers.prediction_sets import write_pseudo_labels, write_set
@@ -23,14 +27,22 @@ _MANUAL = "With config.promote manual, only POST /rounds/{round}/promote serves 
 _PINNED = "Other predictions were pinned when it finished."
 
 
-def publish_quick(lease: Lease, snapshot: Snapshot, task: Task) -> None:
-    key = write_set(lease, snapshot, task)
+@contextmanager
+def _last_transaction(lease: Lease) -> Iterator[tuple[Session, Job, Question]]:
     with lease.write() as (session, job):
         question = session.get_one(Question, job.question_key)
+        before = question.served_key
+        yield session, job, question
+        if question.served_key != before and (served := promotion.served_set(session, question)):
+            changes.record(session, "serve_predictions", details={"round": served.round_id})
+
+
+def publish_quick(lease: Lease, snapshot: Snapshot, task: Task) -> None:
+    key = write_set(lease, snapshot, task)
+    with _last_transaction(lease) as (session, job, question):
         _keep_quick(session, question, key)
         if jobs.wants_quick_model(session, question):
             _offer_quick(session, question)
-        promotion.retire_old_sets(session, question)
         jobs.finish(session, job, Status.SUCCEEDED)
 
 
@@ -55,8 +67,7 @@ def publish_round(
     is_due = _is_newer(snapshot.question.label_version, latest)
     fallback = write_set(lease, snapshot, task) if is_due else None
 
-    with lease.write() as (session, job):
-        question = session.get_one(Question, job.question_key)
+    with _last_transaction(lease) as (session, job, question):
         round_, written = session.get_one(Round, job.key), session.get_one(PredictionSet, key)
         written.kept, round_.promoted = True, False
         round_.reason = withheld or _offer_round(session, question, round_, written)
@@ -66,7 +77,6 @@ def publish_round(
             _offer_quick(session, question)
         _describe(round_, snapshot, outcome)
         round_.text_encoder, round_.language_model = text_encoder, language_model
-        promotion.retire_old_sets(session, question)
 
         if question.error:
             jobs.retry(session, question)

@@ -8,13 +8,13 @@ from sqlalchemy.orm import Session
 
 from sitgraph.app.audits import arrays
 from sitgraph.app.audits.schemas import AuditCreate, AuditItemState, AuditState, Period
-from sitgraph.app.database import insert_rows
 from sitgraph.app.errors import Conflict, Invalid, NotFound
 from sitgraph.app.jobs import service as jobs
 from sitgraph.app.labels import service as labels
 from sitgraph.app.labels.classes import Classes
 from sitgraph.app.labels.schemas import Training
 from sitgraph.app.pages import Page, PageRequest, page
+from sitgraph.app.storage.bulk import insert_rows
 from sitgraph.app.tables import Audit, AuditItem, Label, Node, PredictionSet, Purpose, Question, now
 from sitgraph_core.audit.sample import extended
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
+from sitgraph.app import limits
 from sitgraph.app.errors import Invalid, Malformed, quoted
 
 _DELIMITERS = ",;\t|"
@@ -36,7 +37,9 @@ def column_name(header: str) -> str:
     return "_".join(header.casefold().split())
 
 
-def read_csv(name: str, content: bytes, required: tuple[str, ...]) -> CsvTable:
+def read_csv(
+    name: str, content: bytes, required: tuple[str, ...], limit_name: str | None = None
+) -> CsvTable:
     """The header is the first line with the `required` columns, which also gives the delimiter."""
     try:
         text = content.decode("utf-8-sig")
@@ -44,7 +47,11 @@ def read_csv(name: str, content: bytes, required: tuple[str, ...]) -> CsvTable:
         line = content.count(b"\n", 0, error.start) + 1
         raise Malformed(f"{name} line {line} is not UTF-8. Save the file as CSV UTF-8.") from None
     title_lines, delimiter = _find_header(name, text, required)
-    records = _records(name, text, title_lines, delimiter)
+    # Rows take far more room than their text, so they are counted first if they may be too many.
+    if limit_name and text.count("\n") + text.count("\r") > (most := limits.limit(limit_name)):
+        counted = islice(_records(name, content, title_lines, delimiter), 1, most + 2)
+        limits.check(limit_name, sum(1 for _ in counted), "rows", name)
+    records = _records(name, content, title_lines, delimiter)
     _, header = next(records)
     columns = [column_name(cell) for cell in header]
     if repeated := [column for column, count in Counter(columns).items() if column and count > 1]:
@@ -78,9 +85,11 @@ def _find_header(name: str, text: str, required: tuple[str, ...]) -> tuple[int, 
     raise Invalid(f"{name} needs a header with the columns {' and '.join(required)}. {found}.")
 
 
-def _records(name: str, text: str, skipped: int, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+def _records(
+    name: str, content: bytes, skipped: int, delimiter: str
+) -> Iterator[tuple[int, list[str]]]:
     """The first line and trimmed cells of each record that is not blank."""
-    lines = islice(io.StringIO(text, newline=None), skipped, None)
+    lines = islice(io.TextIOWrapper(io.BytesIO(content), "utf-8-sig"), skipped, None)
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     line = skipped + 1
     try:

@@ -13,8 +13,10 @@ from sitgraph.app.graphs.csv_values import is_missing, looks_numeric, numbers
 from sitgraph.app.graphs.upload import Upload, check, load_json
 from sitgraph.app.labels.classes import folded
 from sitgraph.app.validation import Location, json_path, storable
+from sitgraph.app.web.bodies import gunzip
 
 FIELDS = ("name", "classes", "descriptions", "config", "features", "nodes", "edges", "pairs")
+_Files = dict[str, tuple[str, bytes]]
 _NODE_COLUMNS = ("id", "text", "label", "created_at")
 _PAIR_COLUMNS = ("source", "target", "label")
 
@@ -24,11 +26,12 @@ def read_form(form: FormData) -> Upload:
         raise Invalid(
             f"Unknown form field {quoted(unknown[0])}. The fields are {', '.join(FIELDS)}."
         )
-    nodes = _table(form, "nodes", ("id", "text"))
+    files = _files(form)
+    nodes = _table(files, "nodes", ("id", "text"), "nodes")
     if nodes is None:
         raise Invalid("The form has no file `nodes`. Attach a CSV with the columns id and text.")
-    edges = _table(form, "edges", ("source", "target"))
-    pairs = _table(form, "pairs", _PAIR_COLUMNS)
+    edges = _table(files, "edges", ("source", "target"), "edges")
+    pairs = _table(files, "pairs", _PAIR_COLUMNS, "edges")
     if pairs and not pairs.rows:
         raise Invalid(f"{pairs.name} has no rows. To learn links from the edges, leave it out.")
     classes = _names(form, "classes")
@@ -78,16 +81,29 @@ def _names(form: FormData, field: str) -> list[Any]:
     return [name for row in csv.reader(text.splitlines(), skipinitialspace=True) for name in row]
 
 
-def _table(form: FormData, field: str, required: tuple[str, ...]) -> CsvTable | None:
-    file = _single(form, field)
-    if isinstance(file, str) and file:
-        raise Invalid(f"The form field `{field}` must be a file. With curl, write {field}=@PATH.")
-    if not isinstance(file, UploadFile):
-        return None
-    content = file.file.read()
-    if field == "edges" and not content.strip():
-        return None
-    return read_csv(storable(file.filename or field)[:200], content, required)
+def _files(form: FormData) -> _Files:
+    """The name and the content of each, by its field."""
+    files: _Files = {}
+    for field in ("nodes", "edges", "pairs"):
+        file = _single(form, field)
+        if isinstance(file, str) and file:
+            raise Invalid(
+                f"The form field `{field}` must be a file. With curl, write {field}=@PATH."
+            )
+        if isinstance(file, UploadFile):
+            name, content = storable(file.filename or field), file.file.read()
+            if name.lower().endswith(".gz"):
+                spent = sum(len(earlier) for _, earlier in files.values())
+                content = gunzip(content, name[:200], "body_bytes", spent)
+            if field != "edges" or content.strip():
+                files[field] = name[:200], content
+    return files
+
+
+def _table(
+    files: _Files, field: str, required: tuple[str, ...], limit_name: str
+) -> CsvTable | None:
+    return read_csv(*files[field], required, limit_name) if field in files else None
 
 
 def _edges(table: CsvTable) -> list[dict[str, Any]]:

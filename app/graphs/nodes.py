@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import select
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
-from sitgraph.app.database import chunks
+from sitgraph.app.storage.bulk import chunks
 from sitgraph.app.tables import Node, Question
 
 

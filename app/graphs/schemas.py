@@ -7,9 +7,18 @@ from pydantic import BaseModel, BeforeValidator, Field
 from sitgraph.app.jobs.schemas import JobProgress
 from sitgraph.app.labels.schemas import Training
 from sitgraph.app.links.schemas import LabelledPair
-from sitgraph.app.pages import MAX_PAGE_SIZE, PageRequest
+from sitgraph.app.pages import PageRequest
 from sitgraph.app.tables import Kind
-from sitgraph.app.validation import Description, Input, Moment, Name, NodeId, Text, storable
+from sitgraph.app.validation import (
+    Descriptions,
+    Input,
+    Moment,
+    Name,
+    NodeId,
+    Text,
+    at_most,
+    storable,
+)
 from sitgraph_core.config import Config
 
 
@@ -47,15 +56,24 @@ class EdgeCreate(Input):
 
 
 class GraphCreate(Input):
+    # A list stops at its first bad item, since millions of errors would fill the memory.
     name: Name
-    classes: list[Name] | None = Field(default=None, description="If absent, those of the labels.")
-    descriptions: dict[Name, Description] | None = Field(
+    classes: Annotated[list[Name], Field(fail_fast=True), at_most("classes", "classes")] | None = (
+        Field(default=None, description="If absent, those of the labels.")
+    )
+    descriptions: Descriptions | None = Field(
         default=None, description="What some or all of the classes mean."
     )
     config: Config | None = None
-    nodes: list[NodeCreate] = Field(min_length=1)
-    edges: list[EdgeCreate] | None = None
-    pairs: list[LabelledPair] | None = Field(default=None, description="Labels for the link task.")
+    nodes: Annotated[
+        list[NodeCreate], Field(min_length=1, fail_fast=True), at_most("nodes", "nodes")
+    ]
+    edges: Annotated[list[EdgeCreate], Field(fail_fast=True), at_most("edges", "edges")] | None = (
+        None
+    )
+    pairs: (
+        Annotated[list[LabelledPair], Field(fail_fast=True), at_most("edges", "pairs")] | None
+    ) = Field(default=None, description="Labels for the link task.")
 
 
 class Counts(BaseModel):
@@ -109,4 +127,6 @@ class NodeState(BaseModel):
 
 
 class NodesRequest(PageRequest):
-    id: list[str] = Field(default=[], max_length=MAX_PAGE_SIZE, description="Only these nodes.")
+    id: Annotated[list[str], at_most("page_size", "ids")] = Field(
+        default=[], description="Only these nodes."
+    )

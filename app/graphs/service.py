@@ -5,7 +5,7 @@ from typing import Any
 from sqlalchemy import delete, exists, func, select
 from sqlalchemy.orm import Session, aliased
 
-from sitgraph.app.database import insert_rows
+from sitgraph.app import questions
 from sitgraph.app.errors import Conflict, NotFound, quoted
 from sitgraph.app.graphs.schemas import (
     Counts,
@@ -20,9 +20,13 @@ from sitgraph.app.jobs import service as jobs
 from sitgraph.app.labels import service as labels
 from sitgraph.app.pages import Page, PageRequest, page
 from sitgraph.app.promotion import service as promotion
-from sitgraph.app.tables import Edge, Graph, Label, Node, Purpose, Question, TextVector
+from sitgraph.app.storage.bulk import insert_rows
+from sitgraph.app.storage.postgres import lock
+from sitgraph.app.tables import Edge, Graph, Kind, Label, Node, Purpose, Question, TextVector
 from sitgraph_core.config import Config
 
+# Graphs share them, so a deletion must not overlook an upload that is under way.
+_TEXT_VECTORS = "text vectors"
 _OTHER_TASK = {
     "node": "This graph's config.task is `link`, and this route is about nodes' classes. Use POST "
     "/graphs/{graph}/links/score or GET /graphs/{graph}/links/missing.",
@@ -32,6 +36,7 @@ _OTHER_TASK = {
 
 
 def create(session: Session, upload: Upload, actor: str) -> GraphCreated:
+    lock(session, _TEXT_VECTORS, shared=True)
     graph = Graph(name=upload.name, node_count=len(upload.nodes), edge_count=len(upload.edges))
     question = Question(
         graph=graph,
@@ -41,6 +46,7 @@ def create(session: Session, upload: Upload, actor: str) -> GraphCreated:
     )
     session.add(question)
     session.flush()
+    questions.lock(session, question.key)
     insert_rows(session, Node, (row | {"graph_key": graph.key} for row in upload.nodes))
     insert_rows(session, Edge, (row | {"graph_key": graph.key} for row in upload.edges))
     labels.record_drawn(session, question, upload.drawn)
@@ -51,8 +57,7 @@ def create(session: Session, upload: Upload, actor: str) -> GraphCreated:
 
 def question_of(session: Session, graph_id: str, task: str | None = None) -> Question:
     """The graph's first question, which is what its routes mean. Some are for one `task` only."""
-    query = select(Question).join(Graph).where(Graph.id == graph_id).order_by(Question.key)
-    if not (question := session.scalar(query)):
+    if not (question := questions.find(session, Graph.id == graph_id)):
         raise NotFound(f"There is no graph {quoted(graph_id)}. GET /graphs lists them by id.")
     if task and task != question.config["task"]:
         raise Conflict(_OTHER_TASK[task])
@@ -70,7 +75,9 @@ def state(session: Session, question: Question) -> GraphState:
         descriptions=question.descriptions,
         config=Config(**question.config),
         busy=bool(pending),
-        jobs=[PendingJob.model_validate(job) for job in pending],
+        jobs=[
+            PendingJob(kind=Kind(job.kind), **dict(jobs.progress(session, job))) for job in pending
+        ],
         error=question.error,
         served_round=served.round_id if served else None,
         pinned=question.pinned,
@@ -90,7 +97,7 @@ def state(session: Session, question: Question) -> GraphState:
 
 
 def list_graphs(session: Session, paging: PageRequest) -> Page[GraphState]:
-    query = select(Question)
+    query = questions.visible(session, select(Question).join(Graph))
     return page(
         session, query, Question.graph_key, paging, lambda row: state(session, row.Question)
     )
@@ -134,6 +141,7 @@ def in_graph(question: Question, ids: list[str]) -> Any:
 
 def remove(session: Session, graph: Graph) -> None:
     """Delete the graph, all that hangs on it, and the text vectors that no other graph uses."""
+    lock(session, _TEXT_VECTORS)
     own = select(Node.text_hash).filter_by(graph_key=graph.key)
     elsewhere = exists().where(Node.text_hash == TextVector.text_hash, Node.graph_key != graph.key)
     session.execute(delete(TextVector).where(TextVector.text_hash.in_(own), ~elsewhere))

@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from sitgraph.app import limits
 from sitgraph.app.errors import Invalid, Malformed, quoted
 from sitgraph.app.graphs.schemas import GraphCreate
 from sitgraph.app.labels.classes import Classes
@@ -11,6 +12,7 @@ from sitgraph.app.links import pairs
 from sitgraph.app.rounds.config import check_config
 from sitgraph.app.tables import text_hash
 from sitgraph.app.validation import Locator, json_path, parse
+from sitgraph.app.web.json_limits import check_json
 from sitgraph_core.config import Config
 from sitgraph_core.links.pairs import CLASSES
 
@@ -28,11 +30,17 @@ class Upload:
     class_by_subject: dict[int, int]
     drawn: dict[int, int] = field(default_factory=dict)
 
+    @property
+    def summary(self) -> dict[str, Any]:
+        sizes = {"nodes": self.nodes, "edges": self.edges, "labels": self.class_by_subject}
+        return {"name": self.name} | {name: len(rows) for name, rows in sizes.items()}
 
-def load_json(text: str | bytes, name: str) -> Any:
+
+def load_json(text: str | bytes, name: str, *, is_upload: bool = False) -> Any:
     try:
+        check_json(text, name, is_upload=is_upload)
         return json.loads(text)
-    except (ValueError, RecursionError) as error:
+    except ValueError as error:
         raise Malformed(f"{name} is not valid JSON: {error}.") from None
 
 
@@ -71,6 +79,7 @@ def check(data: Any, locate: Locator = json_path) -> Upload:
         for number, node in enumerate(graph.nodes)
     ]
     config = check_config(graph.config or Config())
+    limits.check("rounds", config.rounds, "rounds", "config.rounds")
     unlabelled = Upload(graph.name, [], {}, config, nodes, edges, {})
     if config.task == "link":
         return _with_pairs(unlabelled, graph, numbers, locate)

@@ -8,22 +8,21 @@ from datetime import timedelta
 from typing import Any
 
 import anyio
-from sqlalchemy import delete
+from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
-from sitgraph.app.database import Database
+from sitgraph.app import questions
 from sitgraph.app.errors import NotFound, Unavailable
+from sitgraph.app.jobs.service import new_job
+from sitgraph.app.storage.database import Database
 from sitgraph.app.tables import Job, Kind, Lane, Query, Question, Status, now
 
 PATIENCE = timedelta(seconds=60)
 _FIRST_POLL_SECONDS, _LAST_POLL_SECONDS = 0.005, 0.25
-# An API that dies leaves its queries behind.
-_ABANDONED = timedelta(hours=1)
 
 
 def ask(session: Session, question: Question, lane: Lane, request: dict[str, Any]) -> int:
-    session.execute(delete(Job).where(Job.kind == Kind.QUERY, Job.finished_at < now() - _ABANDONED))
-    query = Query(job=Job(question_key=question.key, kind=Kind.QUERY, lane=lane), request=request)
+    query = Query(job=new_job(session, question.key, Kind.QUERY, lane), request=request)
     session.add(query)
     session.flush()
     return query.key
@@ -56,11 +55,13 @@ def _reply(database: Database, key: int) -> dict[str, Any] | None:
     if query.reply is None and now() > (job.lease_expires_at or job.created_at) + PATIENCE:
         raise Unavailable(
             f"The {job.lane} lane has not been free for {PATIENCE.total_seconds():.0f} seconds. "
-            "Try again when no graph is busy."
+            "See that GET /readyz lists a worker for it, and try again when no graph is busy."
         )
     return query.reply
 
 
 def _withdraw(database: Database, key: int) -> None:
     with database.write() as session:
-        session.execute(delete(Job).filter_by(key=key))
+        owner = select(Job.question_key).filter_by(key=key).scalar_subquery()
+        questions.find(session, Question.key == owner)
+        session.execute(delete(Job).filter_by(key=key, kind=Kind.QUERY))

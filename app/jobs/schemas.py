@@ -1,11 +1,9 @@
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
 from sitgraph.app.tables import Status
 
 
 class JobProgress(BaseModel):
-    model_config = ConfigDict(from_attributes=True)
-
     status: Status
     phase: str | None = Field(
         description="While running: loading, encoding, fitting, reading, aligning, tuning, "
@@ -14,3 +12,6 @@ class JobProgress(BaseModel):
     )
     progress: float = Field(description="From 0 to 1.", examples=[0.62])
     seconds_left: float | None = Field(description="An estimate.", examples=[7.5])
+    waiting_for: str | None = Field(
+        description="Set while the job cannot go on for want of a worker.", examples=[None]
+    )

@@ -1,9 +1,14 @@
 """Queueing jobs and ending them. A job is written in the transaction that caused it."""
 
-from sqlalchemy import select
+import logging
+
+from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
+from sitgraph.app.jobs import presence
+from sitgraph.app.jobs.schemas import JobProgress
 from sitgraph.app.tables import (
+    ERRANDS,
     PENDING,
     Encoding,
     Job,
@@ -11,15 +16,21 @@ from sitgraph.app.tables import (
     Lane,
     PredictionSet,
     Question,
+    Round,
+    Scoring,
+    Shard,
     Status,
     now,
 )
+from sitgraph.app.webhooks import events
+
+logger = logging.getLogger(__name__)
 
 
 def pending(session: Session, question: Question) -> list[Job]:
-    """The running jobs, then those that wait. Queries publish nothing, so they do not count."""
+    """The running jobs, then those that wait. Errands do not count."""
     query = select(Job).where(
-        Job.question_key == question.key, Job.status.in_(PENDING), Job.kind != Kind.QUERY
+        Job.question_key == question.key, Job.status.in_(PENDING), Job.kind.not_in(ERRANDS)
     )
     return list(session.scalars(query.order_by(Job.status != Status.RUNNING, Job.key)))
 
@@ -29,13 +40,32 @@ def find(session: Session, question: Question, kind: Kind, status: Status) -> Jo
     return session.scalar(query)
 
 
+def progress(session: Session, job: Job) -> JobProgress:
+    is_held = job.lease_expires_at is not None and job.lease_expires_at > now()
+    is_stuck = job.status in PENDING and not is_held and not presence.counts(session)[job.lane]
+    return JobProgress(
+        status=Status(job.status),
+        phase=job.phase,
+        progress=job.progress,
+        seconds_left=job.seconds_left,
+        waiting_for=presence.lack(job.lane) if is_stuck else None,
+    )
+
+
+def new_job(session: Session, question_key: int, kind: Kind, lane: Lane) -> Job:
+    """The commit will wake a worker for it."""
+    session.info["queued"] = True
+    return Job(question_key=question_key, kind=kind, lane=lane)
+
+
 def enqueue(session: Session, question: Question, kind: Kind, lane: Lane) -> Job:
-    job = Job(question_key=question.key, kind=kind, lane=lane)
+    job = new_job(session, question.key, kind, lane)
     # A fresh queue is no second try at whatever failed.
     if kind != Kind.QUEUE:
         question.error = None
     session.add(job)
     session.flush()
+    logger.info("Job queued", extra={"job_id": job.key, "kind": kind, "graph": question.graph.id})
     return job
 
 
@@ -44,9 +74,20 @@ def finish(session: Session, job: Job, status: Status, error: str | None = None)
     job.phase = job.seconds_left = job.lease_expires_at = None
     if status == Status.SUCCEEDED:
         job.progress = 1.0
-    if status == Status.FAILED and job.kind != Kind.QUERY:
+    if status == Status.FAILED and job.kind not in ERRANDS:
         session.get_one(Question, job.question_key).error = error
+    drop_shards(session, job)
+    if job.kind == Kind.ROUND:
+        events.round_finished(session, session.get_one(Round, job.key))
     session.flush()
+
+
+def drop_shards(session: Session, job: Job) -> None:
+    """This also stops the workers that have taken any."""
+    if job.lane == Lane.TRAIN and job.kind not in ERRANDS:
+        own = select(Shard.key).filter_by(parent_key=job.key)
+        session.execute(delete(Job).where(Job.key.in_(own)))
+        session.execute(delete(Scoring).filter_by(key=job.key))
 
 
 def wants_quick_model(session: Session, question: Question) -> bool:

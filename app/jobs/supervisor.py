@@ -1,11 +1,11 @@
-"""The embedded worker: a child process for each lane, restarted if it dies."""
+"""A child process for each lane, restarted if it dies."""
 
 import logging
 import os
 import subprocess
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from sitgraph.app.settings import Settings
@@ -17,10 +17,10 @@ logger = logging.getLogger(__name__)
 
 
 @contextmanager
-def embedded_worker(settings: Settings) -> Iterator[None]:
+def supervised(settings: Settings, lanes: Iterable[Lane]) -> Iterator[None]:
     stopping = threading.Event()
     threads = [
-        threading.Thread(target=_supervise, args=(settings, lane, stopping)) for lane in Lane
+        threading.Thread(target=_supervise, args=(settings, lane, stopping)) for lane in lanes
     ]
     for thread in threads:
         thread.start()
@@ -34,8 +34,9 @@ def embedded_worker(settings: Settings) -> Iterator[None]:
 
 def _supervise(settings: Settings, lane: Lane, stopping: threading.Event) -> None:
     # -P keeps the working directory, and any module of the user's in it, off the child's path.
-    command = [sys.executable, "-P", "-m", "sitgraph.workers.embedded", lane]
-    environment = os.environ | {"SITGRAPH_HOME": str(settings.home)}
+    command = [sys.executable, "-P", "-m", "sitgraph.workers.lane", lane]
+    options = settings.model_dump(include={"home", "device", "threads"}, exclude_none=True)
+    environment = os.environ | {f"SITGRAPH_{name.upper()}": str(to) for name, to in options.items()}
     environment.pop("SITGRAPH_ADMIN_TOKEN", None)
     while not stopping.is_set():
         # The child stops when its standard input closes, which it does even if we are killed.

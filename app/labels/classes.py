@@ -6,9 +6,9 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
+from sitgraph.app import limits
 from sitgraph.app.errors import Invalid, quoted
 
-MAX_CLASSES = 1000
 _MAX_LISTED = 12
 
 
@@ -20,11 +20,6 @@ def folded(name: str) -> str:
 
 class Classes:
     def __init__(self, names: Sequence[str]) -> None:
-        if len(names) > MAX_CLASSES:
-            raise Invalid(
-                f"There are {len(names)} classes and the limit is {MAX_CLASSES}. "
-                "Check that the labels are class names, not free text."
-            )
         self.names = list(names)
         self._numbers: dict[str, int] = {}
         for number, name in enumerate(names):
@@ -40,6 +35,11 @@ class Classes:
         for name, _ in Counter(labels).most_common():
             if name not in self:
                 spellings.setdefault(folded(name), name)
+        if spellings and (count := len(self.names) + len(spellings)) > limits.limit("classes"):
+            raise Invalid(
+                f"There are {count} classes, which is {limits.over('classes', 'classes')}. "
+                "Check that the labels are class names, not free text."
+            )
         return Classes(self.names + sorted(spellings.values()))
 
     def described(self, descriptions: Mapping[str, str]) -> dict[str, str]:

@@ -1,6 +1,8 @@
+from typing import Annotated
+
 from pydantic import BaseModel, Field
 
-from sitgraph.app.validation import Description, Input, Name, NodeId
+from sitgraph.app.validation import Descriptions, Input, Name, NodeId, at_most
 
 
 class LabelCreate(Input):
@@ -13,12 +15,14 @@ class LabelCreate(Input):
 
 
 class LabelsCreate(Input):
-    labels: list[LabelCreate] = Field(min_length=1)
-    new_classes: list[Name] = Field(default=[], description="Classes to add first.", examples=[[]])
+    labels: Annotated[list[LabelCreate], Field(min_length=1), at_most("labels", "labels")]
+    new_classes: Annotated[list[Name], at_most("classes", "classes")] = Field(
+        default=[], description="Classes to add first.", examples=[[]]
+    )
 
 
 class DescriptionsUpdate(Input):
-    descriptions: dict[Name, Description] = Field(
+    descriptions: Descriptions = Field(
         description="By class. These replace all earlier ones.",
         examples=[{"spam": "Unsolicited adverts and scams"}],
     )

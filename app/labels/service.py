@@ -6,7 +6,6 @@ from typing import Any
 from sqlalchemy import delete, exists, select
 from sqlalchemy.orm import Session
 
-from sitgraph.app.database import chunks, insert_rows
 from sitgraph.app.errors import Invalid, quoted
 from sitgraph.app.graphs.nodes import numbers_by_id, text_hashes
 from sitgraph.app.jobs import service as jobs
@@ -16,7 +15,9 @@ from sitgraph.app.links.pairs import classes_by_code
 from sitgraph.app.links.schemas import LabelledPair
 from sitgraph.app.promotion import service as promotion
 from sitgraph.app.rounds import service as rounds
-from sitgraph.app.tables import Audit, AuditItem, Label, LabelEvent, Purpose, Question
+from sitgraph.app.storage.bulk import chunks, insert_rows
+from sitgraph.app.tables import Audit, AuditItem, Label, LabelEvent, Purpose, Question, now
+from sitgraph.app.webhooks import crossings
 from sitgraph_core.links.pairs import pair_ends
 
 
@@ -83,7 +84,7 @@ def record(
     session: Session, question: Question, class_by_subject: Mapping[int, int], actor: str
 ) -> bool:
     """Store checked labels. Returns whether any is for training."""
-    held_out = _held_out(session, question)
+    held_out, at = _held_out(session, question), now()
     for subjects in chunks(class_by_subject):
         rows: list[dict[str, Any]] = [
             {
@@ -98,12 +99,16 @@ def record(
         insert_rows(
             session,
             LabelEvent,
-            (row | {"text_hash": version, "actor": actor} for row, version in judged),
+            (
+                row | {"text_hash": version, "actor": actor, "created_at": at}
+                for row, version in judged
+            ),
         )
-        session.execute(
-            delete(Label).where(Label.question_key == question.key, Label.subject.in_(subjects))
-        )
-        insert_rows(session, Label, rows)
+        with crossings.announced(session, question, subjects):
+            session.execute(
+                delete(Label).where(Label.question_key == question.key, Label.subject.in_(subjects))
+            )
+            insert_rows(session, Label, rows)
     return not held_out.issuperset(class_by_subject)
 
 

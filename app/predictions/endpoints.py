@@ -4,7 +4,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from fastapi.responses import StreamingResponse
 
-from sitgraph.app.dependencies import Db
+from sitgraph.app.auth.access import Viewer
 from sitgraph.app.graphs.service import question_of
 from sitgraph.app.pages import Page
 from sitgraph.app.predictions import service
@@ -15,9 +15,9 @@ router = APIRouter(tags=["predictions"])
 
 
 @router.get("/nodes/{id:path}/prediction")
-def get_prediction(database: Db, id: str, graph: str | None = None) -> NodePrediction:
+def get_prediction(access: Viewer, id: str, graph: str | None = None) -> NodePrediction:
     """`graph` is needed only when several graphs have a node with this id."""
-    with database.read() as session:
+    with access.read() as session:
         return service.get(session, id, graph)
 
 
@@ -27,13 +27,13 @@ def get_prediction(database: Db, id: str, graph: str | None = None) -> NodePredi
     responses={200: {"content": {media_type: {} for media_type in MEDIA_TYPES.values()}}},
 )
 def list_predictions(
-    database: Db, graph: str, request: Annotated[PredictionsRequest, Query()]
+    access: Viewer, graph: str, request: Annotated[PredictionsRequest, Query()]
 ) -> Page[NodePrediction] | StreamingResponse:
     """A page of predictions, or with `format` all of them, in the order of the upload."""
     if request.format == "json":
-        with database.read() as session:
+        with access.read() as session:
             return service.list_predictions(session, question_of(session, graph, "node"), request)
-    pieces = export(database, graph, request)
+    pieces = export(access, graph, request)
     # Taking the first piece here lets a refusal be raised before the reply has begun.
     return StreamingResponse(
         chain([next(pieces)], pieces),

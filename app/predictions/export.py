@@ -4,7 +4,7 @@ import csv
 import io
 from collections.abc import Iterable, Iterator
 
-from sitgraph.app.database import Database
+from sitgraph.app.auth.access import Access
 from sitgraph.app.graphs.service import question_of
 from sitgraph.app.predictions import service
 from sitgraph.app.predictions.schemas import NodePrediction, PredictionsRequest
@@ -14,9 +14,9 @@ _COLUMNS = ("node", "label", "confidence", "source", "round", "model", "sit_conf
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
-def export(database: Database, graph_id: str, request: PredictionsRequest) -> Iterator[str]:
+def export(access: Access, graph_id: str, request: PredictionsRequest) -> Iterator[str]:
     """The first piece comes once the request is known to be good, and may be empty."""
-    with database.read() as session:
+    with access.read() as session:
         question = question_of(session, graph_id, "node")
         batches = service.stream(
             session, service.matching(session, question, request), question.classes

@@ -7,6 +7,7 @@ from typing import Any
 from sqlalchemy import Select, bindparam, case, func, select
 from sqlalchemy.orm import Session
 
+from sitgraph.app import questions
 from sitgraph.app.errors import Conflict, NotFound, quoted
 from sitgraph.app.graphs.service import in_graph, question_of
 from sitgraph.app.labels.classes import Classes
@@ -83,6 +84,7 @@ def get(session: Session, node_id: str, graph_id: str | None) -> NodePrediction:
 def find(session: Session, node_id: str, graph_id: str | None) -> Any:
     """A row for `prediction`, with the node's `number`, its `graph` and the `classes`."""
     query = _BY_ID if graph_id is None else _BY_ID_IN_GRAPH
+    query = questions.visible(session, query)
     rows = session.connection().execute(query, {"node": node_id, "graph": graph_id}).all()
     if not rows:
         place = "any graph whose task is `node`"
@@ -141,6 +143,6 @@ def stream(
     session: Session, query: Select[*tuple[Any, ...]], classes: list[str]
 ) -> Iterator[list[NodePrediction]]:
     """All of `query` in batches. One statement reads them, so all come from one served set."""
-    result = session.connection().execute(query.order_by(Node.number))
-    for rows in result.partitions(_STREAMED_ROWS):
+    query = query.order_by(Node.number).execution_options(yield_per=_STREAMED_ROWS)
+    for rows in session.connection().execute(query).partitions():
         yield [prediction(row, classes) for row in rows]

@@ -6,8 +6,9 @@ from sqlalchemy.orm import Session
 from sitgraph.app.errors import Conflict
 from sitgraph.app.promotion.schemas import Target
 from sitgraph.app.tables import Audit, Job, PredictionSet, Question, Round, Status
+from sitgraph.app.webhooks import crossings
 
-KEPT_ROUNDS = 10
+RETENTION = "Only the latest SITGRAPH_KEPT_ROUNDS rounds are kept; choose one whose `kept` is true."
 
 
 def served_set(session: Session, question: Question) -> PredictionSet | None:
@@ -33,10 +34,7 @@ def require_set_of(session: Session, round_: Round) -> PredictionSet:
         return found
     if round_.job.status != Status.SUCCEEDED:
         raise Conflict(f"Round {round_.id} is {round_.job.status}, so it has no predictions.")
-    raise Conflict(
-        f"The predictions of round {round_.id} are gone: at most {KEPT_ROUNDS} rounds are kept. "
-        "Choose one whose `kept` is true."
-    )
+    raise Conflict(f"The predictions of round {round_.id} are gone. {RETENTION}")
 
 
 def require_explained(session: Session, set_key: int | None) -> None:
@@ -55,7 +53,9 @@ def offer(session: Session, question: Question, candidate: PredictionSet | None)
 
 
 def serve(session: Session, question: Question, chosen: PredictionSet | None) -> None:
-    question.served_key = chosen.key if chosen else None
+    if (key := chosen.key if chosen else None) != question.served_key:
+        with crossings.announced(session, question):
+            question.served_key = key
     if chosen and chosen.round_id:
         session.get_one(Round, chosen.job_key).promoted = True
 
@@ -82,11 +82,11 @@ def find(session: Session, question: Question, target: Target) -> PredictionSet:
     return session.get_one(PredictionSet, key)
 
 
-def retire_old_sets(session: Session, question: Question) -> None:
+def retire_old_sets(session: Session, question: Question, kept_rounds: int) -> None:
     """Stop keeping the sets that nothing refers to. From here on they may be deleted."""
     audit = session.get(Audit, question.key)
     needed = {
-        *_latest(session, question, KEPT_ROUNDS, of_rounds=True),
+        *_latest(session, question, kept_rounds, of_rounds=True),
         *_latest(session, question, 1, of_rounds=False),
         *filter(None, [question.served_key, question.candidate_key, audit and audit.set_key]),
     }

@@ -2,7 +2,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
-from sitgraph.app.pages import MAX_PAGE_SIZE
+from sitgraph.app.pages import PageSize
 from sitgraph.app.tables import Purpose
 from sitgraph.app.validation import Input
 
@@ -10,13 +10,11 @@ _STALE = "True until the order reflects every accepted label."
 
 
 class SuspectsRequest(Input):
-    limit: int = Field(default=20, ge=1, le=MAX_PAGE_SIZE)
+    limit: PageSize = 20
 
 
 class QueueRequest(Input):
-    limit: int = Field(
-        default=20, ge=1, le=MAX_PAGE_SIZE, description="Apart from an audit's, 200 items at most."
-    )
+    limit: PageSize = Field(default=20, description="Apart from an audit's, 200 items at most.")
     order: Literal["useful", "likely", "random", "audit"] | None = Field(
         default=None, description="By default `useful`, or `likely` if `class` is given."
     )

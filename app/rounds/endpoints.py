@@ -1,6 +1,7 @@
 from fastapi import APIRouter
+from sqlalchemy.orm import Session
 
-from sitgraph.app.dependencies import Db, Paging
+from sitgraph.app.auth.access import Operator, Viewer
 from sitgraph.app.graphs.service import question_of
 from sitgraph.app.pages import Page
 from sitgraph.app.rounds import service
@@ -10,43 +11,48 @@ from sitgraph.app.rounds.schemas import (
     RoundsCreate,
     RoundState,
 )
+from sitgraph.app.web.paging import Paging
 
 router = APIRouter(tags=["rounds"])
 
 
 @router.post("/graphs/{graph}/rounds", status_code=202)
-def request_rounds(database: Db, graph: str, body: RoundsCreate | None = None) -> RoundState:
+def request_rounds(access: Operator, graph: str, body: RoundsCreate | None = None) -> RoundState:
     """Have `count` more rounds start, those already planned included, and return the first."""
-    with database.write() as session:
+
+    def work(session: Session) -> RoundState:
         first = service.request(session, question_of(session, graph), body or RoundsCreate())
         return service.state(session, first)
 
+    return access.write(work, body)
+
 
 @router.get("/graphs/{graph}/rounds")
-def list_rounds(database: Db, graph: str, paging: Paging) -> Page[RoundState]:
+def list_rounds(access: Viewer, graph: str, paging: Paging) -> Page[RoundState]:
     """Oldest first."""
-    with database.read() as session:
+    with access.read() as session:
         return service.list_rounds(session, question_of(session, graph), paging)
 
 
 @router.get("/rounds/{round}")
-def get_round(database: Db, round: str) -> RoundState:
+def get_round(access: Viewer, round: str) -> RoundState:
     """Its phase, progress and time left while it runs, and then its result."""
-    with database.read() as session:
+    with access.read() as session:
         return service.state(session, service.get(session, round))
 
 
 @router.post("/rounds/{round}/cancel")
-def cancel_round(database: Db, round: str) -> RoundState:
+def cancel_round(access: Operator, round: str) -> RoundState:
     """Stop a round and drop its `following` ones. What is served does not change."""
-    with database.write() as session:
-        return service.state(session, service.cancel(session, service.get(session, round)))
+    return access.write(
+        lambda session: service.state(session, service.cancel(session, service.get(session, round)))
+    )
 
 
 @router.get("/rounds/{round}/pseudo-labels")
 def list_pseudo_labels(
-    database: Db, round: str, paging: Paging
+    access: Viewer, round: str, paging: Paging
 ) -> Page[PseudoLabelState | PseudoLabelledPair]:
     """The pseudo-labels that a round leaves to the next. Empty until it has succeeded."""
-    with database.read() as session:
+    with access.read() as session:
         return service.list_pseudo_labels(session, service.get(session, round), paging)

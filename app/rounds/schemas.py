@@ -1,19 +1,16 @@
 from datetime import datetime
-from typing import Any
+from typing import Annotated, Any
 
 from pydantic import BaseModel, Field
 
 from sitgraph.app.jobs.schemas import JobProgress
-from sitgraph.app.validation import Input
-from sitgraph_core.config import MAX_ROUNDS, Config
+from sitgraph.app.validation import Input, at_most
+from sitgraph_core.config import Config
 
 
 class RoundsCreate(Input):
-    count: int | None = Field(
+    count: Annotated[int, Field(ge=1, strict=True), at_most("rounds", "rounds")] | None = Field(
         default=None,
-        ge=1,
-        le=MAX_ROUNDS,
-        strict=True,
         description="By default 1, or `config.rounds` if the graph has had no round.",
         examples=[2],
     )

@@ -6,9 +6,10 @@ A series of T rounds is one round with T - 1 `following`; each queues the next w
 from datetime import timedelta
 from typing import Any
 
-from sqlalchemy import Select, func, select
+from sqlalchemy import Select, exists, func, select
 from sqlalchemy.orm import Session
 
+from sitgraph.app import questions
 from sitgraph.app.errors import Conflict, Invalid, NotFound, quoted
 from sitgraph.app.jobs import service as jobs
 from sitgraph.app.links.pairs import with_ends
@@ -125,8 +126,9 @@ def _next_round(session: Session, question: Question, config: dict[str, Any], co
 
 
 def get(session: Session, round_id: str) -> Round:
-    if round_ := session.scalar(select(Round).filter_by(id=round_id)):
-        return round_
+    owner = select(Job.question_key).join(Round).where(Round.id == round_id).scalar_subquery()
+    if questions.find(session, Question.key == owner):
+        return session.scalars(select(Round).filter_by(id=round_id)).one()
     raise NotFound(
         f"There is no round {quoted(round_id)}. GET /graphs/{{graph}}/rounds lists them."
     )
@@ -154,10 +156,7 @@ def state(session: Session, round_: Round) -> RoundState:
         graph=session.get_one(Question, job.question_key).graph.id,
         number=round_.number,
         following=round_.following,
-        status=Status(job.status),
-        phase=job.phase,
-        progress=job.progress,
-        seconds_left=job.seconds_left,
+        **dict(jobs.progress(session, job)),
         config=Config(**round_.config),
         labels=round_.label_count,
         pseudo_labels=round_.pseudo_label_counts,
@@ -183,6 +182,9 @@ def list_pseudo_labels(
     session: Session, round_: Round, paging: PageRequest
 ) -> Page[PseudoLabelState | PseudoLabelledPair]:
     question = session.get_one(Question, round_.job.question_key)
+    own = exists().where(PseudoLabel.round_key == round_.key)
+    if any((round_.pseudo_label_counts or {}).values()) and not session.scalar(select(own)):
+        raise Conflict(f"The pseudo-labels of round {round_.id} are gone. {promotion.RETENTION}")
     query: Select[*tuple[Any, ...]] = (
         select(PseudoLabel.class_number, PseudoLabel.sit_confidence)
         .join(Job, Job.key == PseudoLabel.round_key)
@@ -191,8 +193,8 @@ def list_pseudo_labels(
     if question.is_link:
         query = with_ends(query, PseudoLabel.subject, question.graph_key)
     else:
-        own = (Node.graph_key == question.graph_key) & (Node.number == PseudoLabel.subject)
-        query = query.join(Node, own).add_columns(Node.id.label("node"))
+        named = (Node.graph_key == question.graph_key) & (Node.number == PseudoLabel.subject)
+        query = query.join(Node, named).add_columns(Node.id.label("node"))
     state = PseudoLabelledPair if question.is_link else PseudoLabelState
 
     def convert(row: Any) -> PseudoLabelState | PseudoLabelledPair:

@@ -3,6 +3,7 @@
 import math
 import random
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
@@ -26,7 +27,10 @@ _STAND_IN = ("stand_in.weight", "stand_in.offsets")
 
 @dataclass(frozen=True)
 class Setup:
-    """Only experiments keep subjects `held_out` of the pool, or build a model `without` a part."""
+    """Only experiments keep subjects `held_out` of the pool, or build a model `without` a part.
+
+    `score` stands in for `Backbone.log_likelihoods`, so that a caller can spread that work.
+    """
 
     task: Task
     config: Config
@@ -35,6 +39,7 @@ class Setup:
     round_number: int = 1
     held_out: Tensor = field(default_factory=lambda: torch.zeros(0, dtype=torch.long))
     without: Part | None = None
+    score: Callable[["Backbone", Tensor], Tensor] | None = None
 
     @property
     def seed(self) -> int:
@@ -120,7 +125,7 @@ class Backbone(ABC):
     @torch.no_grad()
     def answer(self, subjects: Tensor) -> Responses:
         """The backbone's own answers (section 3.3), a row for each of `subjects`."""
-        likelihoods = self.log_likelihoods(subjects).cpu()
+        likelihoods = (self.setup.score or type(self).log_likelihoods)(self, subjects).cpu()
         # Equations 2 and 3, for an answer of one token.
         return Responses(likelihoods.softmax(dim=1), 1 + likelihoods.amax(dim=1))
 

@@ -1,4 +1,4 @@
-"""What holds for the API as a whole: the token, the size limit, OpenAPI, settings and schema."""
+"""What holds for the API as a whole: the admin token, OpenAPI, settings and schema."""
 
 import re
 import stat
@@ -10,23 +10,11 @@ from alembic import command
 from pydantic import ValidationError
 
 from sitgraph.app.settings import Settings
+from sitgraph.app.storage.schema import alembic_config
 from sitgraph.app.tables import Table
-from tests.toy import toy_upload
 
 
-@pytest.mark.parametrize("header", ["", "Bearer wrong", "Basic test-token", "Bearer é".encode()])
-def test_every_route_but_health_needs_the_token(service, header):
-    graph = service.create()
-    paths = service.get("/openapi.json")["paths"]
-    assert len(paths) > 10
-    headers = {"Authorization": header}
-    assert service.call("GET", "/healthz", headers=headers) == {"status": "ok"}
-    for path in paths.keys() - {"/healthz"}:
-        for method in paths[path]:
-            detail = service.refusal(401, method, re.sub("{.*}", graph, path), headers=headers)
-            assert "Authorization: Bearer" in detail
-
-
+@pytest.mark.sqlite
 def test_a_generated_token_and_the_data_are_private_and_survive_a_restart(start_service):
     home = start_service(admin_token=None).settings.home
     token = (home / "admin-token").read_text().strip()
@@ -39,17 +27,6 @@ def test_a_generated_token_and_the_data_are_private_and_survive_a_restart(start_
     assert len(token) > 40
     for name in ("admin-token", "sitgraph.db", "sitgraph.db-wal"):
         assert stat.S_IMODE((home / name).stat().st_mode) == 0o600
-
-
-def test_a_body_past_the_limit_is_refused_with_or_without_a_length(start_service):
-    service = start_service(max_body_bytes=1000)
-    assert "limit of 1000 bytes" in service.refusal(413, "POST", "/graphs", toy_upload())
-    for path in ("/graphs", "/graphs/any/labels"):
-        chunked = {
-            "content": iter([b" " * 600] * 2),
-            "headers": {"Content-Type": "application/json"},
-        }
-        assert "limit of 1000 bytes" in service.refusal(413, "POST", path, **chunked)
 
 
 def test_unknown_routes_are_problem_documents(service):
@@ -72,8 +49,8 @@ def test_openapi_is_whole_and_its_example_works(service):
 
 
 def test_the_migrations_make_the_tables_that_the_code_expects(service):
-    with service.database.engine.connect() as connection:
-        command.check(service.database.alembic_config(connection))
+    with service.database.backend.readers.connect() as connection:
+        command.check(alembic_config(connection))
 
 
 def test_the_api_process_never_loads_torch():
@@ -83,16 +60,23 @@ def test_the_api_process_never_loads_torch():
 
 @pytest.mark.parametrize(
     "setting",
-    [{"database_url": "postgresql://u:secret@db/x"}, {"broker_url": "redis://:secret@cache"}],
+    [
+        {"database_url": "mysql://u:secret@db/x"},
+        {"database_url": "postgresql://u:se@secret@db/x"},
+        {"database_url": "postgresql://u:secret@db:port/x"},
+        {"broker_url": "amqp://:secret@cache"},
+        {"broker_url": "secret"},
+    ],
 )
-def test_a_setting_that_would_be_ignored_is_refused_without_echoing_it(setting):
-    with pytest.raises(ValidationError, match="is supported") as refusal:
+def test_an_address_that_cannot_work_is_refused_without_echoing_it(setting):
+    with pytest.raises(ValidationError, match="must be like") as refusal:
         Settings(**setting)
     assert "secret" not in str(refusal.value)
 
 
+@pytest.mark.sqlite
 def test_no_migration_lets_a_deleted_rows_key_be_used_again(service):
-    with service.database.engine.connect() as connection:
+    with service.database.backend.readers.connect() as connection:
         sql = dict(connection.exec_driver_sql("SELECT name, sql FROM sqlite_master").all())
     for name, table in Table.metadata.tables.items():
         options = table.dialect_options["sqlite"]

@@ -203,7 +203,7 @@ def test_a_new_audit_leaves_out_what_the_last_one_taught(service, graph):
     assert "Every node" in service.refusal(409, "POST", f"/graphs/{graph}/audit")
     assert threshold(service, graph)["covered"] == 0
     service.call("DELETE", f"/graphs/{graph}")
-    assert set(service.row_counts().values()) == {0}
+    assert service.filled_tables() == {"changes"}
 
 
 def test_an_audit_needs_predictions_and_its_reports_need_an_audit(service):
@@ -226,7 +226,7 @@ def test_corrections_after_closing_do_not_flatter_the_audit(service, graph):
 
 
 def test_starting_an_audit_does_not_hide_a_failed_round(service, graph, monkeypatch):
-    monkeypatch.setattr("sitgraph.workers.runner.run_round", lambda *_: 1 / 0)
+    monkeypatch.setattr("sitgraph.workers.work.run_round", lambda *_: 1 / 0)
     service.call("POST", f"/graphs/{graph}/rounds")
     service.work()
     audit(service, graph, size=5)

@@ -84,9 +84,9 @@ def test_a_round_waits_for_a_pause_in_the_labels(service, monkeypatch):
     service.work()
     moment = now()
     service.label(graph, "n20")
-    monkeypatch.setattr("sitgraph.workers.leases.now", lambda: moment + timedelta(seconds=0.2))
+    monkeypatch.setattr("sitgraph.app.jobs.turns.now", lambda: moment + timedelta(seconds=0.2))
     assert claim(service.database, Lane.TRAIN, 600) is None
-    monkeypatch.setattr("sitgraph.workers.leases.now", lambda: now() + timedelta(seconds=0.4))
+    monkeypatch.setattr("sitgraph.app.jobs.turns.now", lambda: now() + timedelta(seconds=0.4))
     assert claim(service.database, Lane.TRAIN, 600)
 
 
@@ -152,6 +152,7 @@ def test_predictions_go_when_corrections_leave_one_class(service):
 
 def test_a_steady_stream_of_labels_cannot_hold_a_round_back_for_ever(service, monkeypatch):
     graph = service.create(rounds=1)
+    service.step()
     service.work()
     service.label(graph, "n20")
     later = now() + timedelta(seconds=5)

@@ -314,5 +314,5 @@ def test_a_request_can_choose_between_backbone_and_head_and_neither_holds_up_the
 def test_small_graphs_stay_loaded_while_queries_take_turns(service, graph, monkeypatch):
     other = service.call("POST", "/graphs", upload(rounds=0))["id"]
     service.work()
-    monkeypatch.setattr("sitgraph.workers.runner.encode_graph", lambda *_: 1 / 0)
+    monkeypatch.setattr("sitgraph.workers.workbench.encode_graph", lambda *_: 1 / 0)
     assert [len(missing(service, each, node="n1")) for each in (graph, other, graph)] == [10] * 3

@@ -1,7 +1,6 @@
 import pytest
 from sqlalchemy import select
 
-from sitgraph.app.promotion import service as promotion
 from sitgraph.app.tables import Round
 from sitgraph_core import rounds
 
@@ -81,14 +80,17 @@ def test_a_refused_round_is_kept_for_an_operator_while_the_quick_model_serves_it
     assert service.get("/nodes/n50/prediction")["round"] == refused
 
 
-def test_old_rounds_are_dropped_but_never_the_pinned_one(service, graph, monkeypatch):
-    monkeypatch.setattr(promotion, "KEPT_ROUNDS", 1)
+def test_old_rounds_are_dropped_but_never_the_pinned_one(start_service, graph):
+    service = start_service(kept_rounds=1)
     service.call("PUT", f"/graphs/{graph}/pin")
     second = another_round(service, graph, "n20")
     another_round(service, graph, "n21")
     assert [round_["kept"] for round_ in service.rounds(graph)] == [True, False, True]
     assert service.row_counts()["predictions"] == 3 * 90  # With the quick model's.
     assert "are gone" in service.refusal(409, "POST", f"/rounds/{second}/promote")
+    assert "KEPT_ROUNDS" in service.refusal(409, "GET", f"/rounds/{second}/pseudo-labels")
+    kept = [each["pseudo_labels"] for each in service.rounds(graph) if each["kept"]]
+    assert service.row_counts()["pseudo_labels"] == sum(sum(each.values()) for each in kept) > 0
     with service.database.read() as session:
         has_weights = session.scalars(select(Round.weights.is_not(None)).order_by(Round.key))
         assert list(has_weights) == [True, False, True]

@@ -1,6 +1,7 @@
 import pytest
 
 from sitgraph.app.tables import Lane
+from sitgraph.workers.workbench import Workbench
 from tests.toy import toy_upload, true_label
 
 
@@ -50,11 +51,9 @@ def test_labels_make_the_queue_stale_until_the_live_lane_has_run_even_during_a_r
 def test_labels_sent_while_the_queue_is_refreshed_leave_it_stale(service, monkeypatch):
     graph = service.create(rounds=0)
     service.step()
-    fit = service.runner._quick_model
+    fit = Workbench.quick_model
     with monkeypatch.context() as patch:
-        patch.setattr(
-            service.runner, "_quick_model", lambda *a: service.label(graph, "n30") and fit(*a)
-        )
+        patch.setattr(Workbench, "quick_model", lambda *a: service.label(graph, "n30") and fit(*a))
         service.step(Lane.LIVE)
     assert queue(service, graph)["stale"]
     service.work()
@@ -123,7 +122,7 @@ def test_a_queue_that_failed_is_built_again_with_the_next_round(service, monkeyp
     graph = service.create(rounds=1)
     service.step()
     with monkeypatch.context() as patch:
-        patch.setattr("sitgraph.workers.runner.refresh_review", lambda *_: 1 / 0)
+        patch.setattr("sitgraph.workers.work.refresh_review", lambda *_: 1 / 0)
         service.work_live()
     assert service.get(f"/graphs/{graph}")["error"]
     service.work()

@@ -88,7 +88,7 @@ def test_a_waiting_round_is_joined_unless_its_config_differs(service, graph):
     ("body", "expected"),
     [
         ({"count": 0}, "count"),
-        ({"count": 51}, "less than or equal to 50"),
+        ({"count": 51}, "limit of 50 rounds"),
         ({"config": {"treshold": 0.5}}, "config.treshold: unknown key"),
         ({"config": {"directed": True}}, "config.directed"),
     ],

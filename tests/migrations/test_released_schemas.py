@@ -2,9 +2,16 @@
 
 import gzip
 import json
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
+
+from sitgraph.app.settings import Settings
+from sitgraph.app.storage.backup import restore
+from sitgraph.app.storage.database import Database
+from sitgraph.app.storage.schema import known_revisions
 
 SCHEMAS = sorted(Path(__file__).parent.glob("*.db.gz"))
 
@@ -19,14 +26,30 @@ def holds(new, old):
 
 
 @pytest.fixture(params=SCHEMAS, ids=lambda path: path.name)
-def released(request, tmp_path):
+def released(request, tmp_path, database_url):
+    """SQLite opens the file where it lies, and PostgreSQL has it restored."""
     (tmp_path / "home").mkdir()
-    (tmp_path / "home/sitgraph.db").write_bytes(gzip.decompress(request.param.read_bytes()))
+    (file := tmp_path / "home/sitgraph.db").write_bytes(gzip.decompress(request.param.read_bytes()))
+    if database_url:
+        with closing(Database(Settings(database_url=database_url))) as database:
+            restore(database, file, replace=False)
     return json.loads(request.param.with_suffix("").with_suffix(".json").read_text())
 
 
-def test_everything_stored_reads_the_same(released, start_service):
+def test_every_earlier_schema_has_its_sample():
+    assert [path.name[:4] for path in SCHEMAS] == sorted(known_revisions())[:-1]
+
+
+def test_everything_stored_reads_the_same(released, start_service, tmp_path):
+    with closing(sqlite3.connect(tmp_path / "home/sitgraph.db")) as old:
+        tables = [name for (name,) in old.execute("SELECT tbl_name FROM sqlite_master")]
+        before = {
+            name: old.execute(f"SELECT count(*) FROM {name}").fetchone()[0] for name in tables
+        }
     service = start_service()
+    after = service.row_counts()
+    assert all(after[name] >= before[name] for name in after.keys() & before.keys())
+    assert before.keys() - after.keys() == {"alembic_version", "sqlite_sequence"}
     service.step("live")
     for path, reply in released.items():
         assert holds(service.get(path), reply), path
@@ -35,7 +58,7 @@ def test_everything_stored_reads_the_same(released, start_service):
 @pytest.mark.parametrize("released", SCHEMAS[:1], indirect=True)
 def test_a_graph_from_before_explanations_gains_them(released, start_service):
     service = start_service()
-    graph, waiting = (item["id"] for item in service.get("/graphs")["items"])
+    graph, waiting, *_ = (item["id"] for item in service.get("/graphs")["items"])
     [old] = service.rounds(graph)
     service.work()
     for each in graph, waiting:
@@ -58,7 +81,7 @@ def test_rounds_that_an_earlier_release_planned_go_on_and_other_backbones_follow
     released, start_service
 ):
     service = start_service()
-    graph, waiting = (item["id"] for item in service.get("/graphs")["items"])
+    graph, waiting, *_ = (item["id"] for item in service.get("/graphs")["items"])
     [planned] = service.rounds(waiting)
     assert service.call("POST", f"/graphs/{waiting}/rounds")["id"] == planned["id"]
     service.call("POST", f"/graphs/{graph}/rounds", {"config": {"backbone": "llaga"}})

@@ -1,0 +1,77 @@
+"""An endpoint's way to the database: it names a role, and gets only what the caller may have."""
+
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
+from typing import Annotated, Any, TypeVar
+
+from fastapi import Depends, Request
+from pydantic import BaseModel
+from sqlalchemy.orm import Session
+
+from sitgraph.app.auth.schemas import Caller
+from sitgraph.app.changes import service as changes
+from sitgraph.app.errors import Forbidden
+from sitgraph.app.storage.database import Database
+from sitgraph.app.tables import Role
+from sitgraph.app.web.idempotency import Repeatable
+
+Reply = TypeVar("Reply", bound=BaseModel | None)
+
+
+class Access:
+    def __init__(self, request: Request) -> None:
+        self.database: Database = request.app.state.database
+        self.caller: Caller = request.state.caller
+        self.repeatable: Repeatable | None = None
+        self._request = request
+
+    def require(self, role: Role, deed: str = "This") -> None:
+        if not self.caller.may_act_as(role):
+            raise Forbidden(
+                f"{deed} needs the role `{role}`, and the token has `{self.caller.role}`. "
+                "Ask an admin for another."
+            )
+
+    def require_all_graphs(self) -> None:
+        if self.caller.graphs is not None:
+            raise Forbidden("This needs a token that is not limited to certain graphs.")
+
+    def read(self) -> AbstractContextManager[Session]:
+        return self.database.read(self.caller.graphs)
+
+    def ask(self, query: Callable[[Session], int]) -> int:
+        """Queue a query for a worker. That changes nothing, so it is not logged."""
+        with self.database.write(self.caller.graphs) as session:
+            return query(session)
+
+    def write(
+        self, work: Callable[[Session], Reply], details: BaseModel | Mapping[str, Any] | None = None
+    ) -> Reply:
+        """`work`, its entry in the audit log and its receipt, all in one transaction."""
+        route = self._request.scope["route"]
+        with self.database.write(self.caller.graphs) as session:
+            if self.repeatable:
+                self.repeatable.replay_if_done(session)
+            reply = work(session)
+            named = {name: id for name, id in self._request.path_params.items() if name != "graph"}
+            summary = changes.summary(details, reply) | named
+            changes.record(session, route.name, self.caller, summary)
+            if self.repeatable:
+                self.repeatable.keep(session, route.status_code or 200, reply)
+        return reply
+
+
+def _as(role: Role) -> Any:
+    async def access(request: Request) -> Access:
+        granted = Access(request)
+        granted.require(role)
+        granted.repeatable = await Repeatable.of(request)
+        return granted
+
+    return Depends(access)
+
+
+Viewer = Annotated[Access, _as(Role.VIEWER)]
+Reviewer = Annotated[Access, _as(Role.REVIEWER)]
+Operator = Annotated[Access, _as(Role.OPERATOR)]
+Admin = Annotated[Access, _as(Role.ADMIN)]

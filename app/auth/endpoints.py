@@ -1,0 +1,34 @@
+from fastapi import APIRouter
+
+from sitgraph.app.auth import service
+from sitgraph.app.auth.access import Admin, Viewer
+from sitgraph.app.auth.schemas import Caller, TokenCreate, TokenCreated, TokenState
+from sitgraph.app.pages import Page
+from sitgraph.app.web.paging import Paging
+
+router = APIRouter(tags=["tokens"])
+
+
+@router.get("/me")
+def get_caller(access: Viewer) -> Caller:
+    """Whose token this is, and what it may do."""
+    return access.caller
+
+
+@router.post("/tokens", status_code=201)
+def create_token(access: Admin, body: TokenCreate) -> TokenCreated:
+    """Only a hash of the `secret` is stored."""
+    return access.write(lambda session: service.create(session, body), body)
+
+
+@router.get("/tokens")
+def list_tokens(access: Admin, paging: Paging) -> Page[TokenState]:
+    """Oldest first, the expired and revoked ones too."""
+    with access.read() as session:
+        return service.list_tokens(session, paging)
+
+
+@router.delete("/tokens/{token}")
+def revoke_token(access: Admin, token: str) -> TokenState:
+    """`token` is its id. It stops working at once, on every API process."""
+    return access.write(lambda session: service.revoke(session, token))

@@ -1,0 +1,51 @@
+"""Chores that repeat in a thread of their own, and outlast whatever goes wrong in them."""
+
+import logging
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import copy_context
+
+logger = logging.getLogger(__name__)
+
+
+class Persistence:
+    """Swallows a failure, and logs only the first of a run of them."""
+
+    def __init__(self, name: str) -> None:
+        self._name, self._failing = name, False
+
+    @contextmanager
+    def attempt(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception:
+            if not self._failing:
+                logger.warning("%s failed, and will be tried again", self._name, exc_info=True)
+            self._failing = True
+        else:
+            self._failing = False
+
+
+@contextmanager
+def repeating(
+    name: str, chore: Callable[[], object], seconds: float, wake: threading.Event | None = None
+) -> Iterator[None]:
+    """Do `chore` at once, and then after each pause, which `wake` cuts short."""
+    done, woken, persistence = threading.Event(), wake or threading.Event(), Persistence(name)
+
+    def repeat() -> None:
+        while not done.is_set():
+            with persistence.attempt():
+                chore()
+            woken.wait(seconds)
+            woken.clear()
+
+    thread = threading.Thread(target=copy_context().run, args=(repeat,), name=name, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        done.set()
+        woken.set()
+        thread.join()

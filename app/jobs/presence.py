@@ -1,0 +1,21 @@
+"""Which lanes have a worker."""
+
+from collections import Counter
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from sitgraph.app.tables import Worker, now
+
+
+def counts(session: Session, host: str | None = None) -> Counter[str]:
+    """The workers of each lane, on any host or on one."""
+    query = select(Worker.lane).where(Worker.expires_at > now())
+    return Counter(session.scalars(query.filter_by(host=host) if host else query))
+
+
+def lack(lane: str) -> str:
+    return (
+        f"No worker serves the {lane} lane. Unless one is just starting, run `sitgraph worker` or "
+        "see its log."
+    )

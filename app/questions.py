@@ -1,0 +1,34 @@
+"""The one way from a request or a job to a question, which settles who sees it and who waits.
+
+A transaction that writes takes its question's lock before it reads anything else of it. So the
+writers of one graph take turns on PostgreSQL, as all writers do on SQLite, and cannot deadlock.
+"""
+
+from typing import Any, TypeVar
+
+from sqlalchemy import ColumnElement, Select, select
+from sqlalchemy.orm import Session, contains_eager
+
+from sitgraph.app.tables import Graph, Question
+
+Q = TypeVar("Q", bound=Select[*tuple[Any, ...]])
+
+
+def visible(session: Session, query: Q) -> Q:
+    """`query`, which joins the graphs, for only those that this session's token may know of."""
+    graphs = session.info["graphs"]
+    return query if graphs is None else query.where(Graph.id.in_(graphs))
+
+
+def find(session: Session, condition: ColumnElement[bool]) -> Question | None:
+    query = select(Question).join(Graph).options(contains_eager(Question.graph))
+    query = visible(session, query).where(condition).order_by(Question.key)
+    if session.info.get("writes"):
+        query = query.with_for_update(of=Question)
+    if question := session.scalar(query):
+        session.info["graph"] = question.graph.id
+    return question
+
+
+def lock(session: Session, key: int) -> Question | None:
+    return find(session, Question.key == key)

@@ -1,0 +1,69 @@
+"""PostgreSQL: writers run side by side, and keep apart by locks."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from functools import partial
+
+from sqlalchemy import URL, BigInteger, Connection, create_engine, func, literal, select, text
+from sqlalchemy.orm import Session
+
+_API, _WORKER = "sitgraph", "sitgraph worker"
+_API_STALL_SECONDS = 120
+# A server that vanishes without a word must not hang its callers.
+_TIMEOUTS = {"connect_timeout": "5", "keepalives_idle": "10", "tcp_user_timeout": "30000"}
+# PostgreSQL's own timeouts miss a client that stalls in the middle of a COPY or a reply.
+_END_STALLED = text(
+    """
+    SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+    WHERE datname = current_database() AND usename = current_user
+      AND backend_xid IS NOT NULL AND wait_event_type = 'Client'
+      AND extract(epoch FROM clock_timestamp() - state_change) >
+          CASE application_name WHEN :worker THEN :worker_seconds WHEN :api THEN :api_seconds END
+    """
+).bindparams(worker=_WORKER, api=_API, api_seconds=_API_STALL_SECONDS)
+
+
+class Postgres:
+    def __init__(self, url: URL, for_worker: bool) -> None:
+        self._url = url
+        name = {"application_name": _WORKER if for_worker else _API}
+        engine = partial(
+            create_engine,
+            url.set(drivername="postgresql+psycopg", query={**_TIMEOUTS, **url.query, **name}),
+            client_encoding="utf8",
+            hide_parameters=True,
+            pool_pre_ping=True,
+            pool_use_lifo=True,
+        )
+        # Apart, so that writers who wait for a lock never hold up a reader.
+        self.readers = engine(isolation_level="REPEATABLE READ", pool_size=12, max_overflow=8)
+        self.writers = engine(isolation_level="READ COMMITTED", pool_size=8, max_overflow=0)
+        self.turn = nullcontext()
+
+    def __str__(self) -> str:
+        return self._url.set(query={}).render_as_string(hide_password=True)
+
+    @contextmanager
+    def migrating(self) -> Iterator[Connection]:
+        with Session(self.writers) as session, session.begin():
+            lock(session, "migration")
+            yield session.connection()
+
+
+def is_postgres(session: Session) -> bool:
+    return session.get_bind().dialect.name == "postgresql"
+
+
+def lock(session: Session, name: str, *, shared: bool = False) -> None:
+    """Hold `name` until the transaction ends. SQLite's one writer holds everything already."""
+    if is_postgres(session):
+        number = int.from_bytes(hashlib.sha256(name.encode()).digest()[:8], signed=True)
+        take = func.pg_advisory_xact_lock_shared if shared else func.pg_advisory_xact_lock
+        session.execute(select(take(literal(number, BigInteger))))
+
+
+def end_stalled_writers(session: Session, lease_seconds: float) -> None:
+    """Roll back any process of ours that froze in mid-transaction, and so free its locks."""
+    if is_postgres(session):
+        session.execute(_END_STALLED, {"worker_seconds": lease_seconds})

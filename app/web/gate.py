@@ -1,0 +1,79 @@
+"""Refuses what it can before a body is read: an unknown caller, too many requests, too much."""
+
+import secrets
+import time
+from collections import Counter
+
+import anyio
+from starlette.datastructures import Headers
+from starlette.responses import Response
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from sitgraph.app import limits
+from sitgraph.app.auth import service as tokens
+from sitgraph.app.auth.schemas import Caller
+from sitgraph.app.errors import Malformed, Refusal, TooFast, Unauthorized
+from sitgraph.app.storage.database import Database
+from sitgraph.app.web.bodies import Body
+from sitgraph.app.web.problems import refusal_reply
+
+PUBLIC_PATHS = {"/healthz", "/readyz", "/docs", "/openapi.json"}
+_LINGER_SECONDS = 5
+
+
+class Gate:
+    def __init__(
+        self, app: ASGIApp, database: Database, admin_token: str, stated: limits.Limits
+    ) -> None:
+        self._app, self._database, self._limits = app, database, stated
+        self._admin_token = admin_token.encode()
+        self._minute, self._requests = 0, Counter[str]()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        limits.in_force.set(self._limits)
+        headers = Headers(scope=scope)
+        try:
+            if scope["path"] not in PUBLIC_PATHS:
+                caller = scope.setdefault("state", {})["caller"] = await self._identify(headers)
+                self._count(caller)
+            if "\0" in scope["path"] or b"%00" in scope["query_string"]:
+                raise Malformed("The address holds %00, which no id or name does.")
+            body = Body(scope, headers, receive)
+        except Refusal as refusal:
+            return await _send_and_linger(refusal_reply(refusal), receive, send)
+        return await self._app(scope, body.receive, send)
+
+    async def _identify(self, headers: Headers) -> Caller:
+        scheme, _, secret = headers.get("authorization", "").partition(" ")
+        secret = secret.strip() if scheme.lower() == "bearer" else ""
+        if secret and secrets.compare_digest(secret.encode("latin-1"), self._admin_token):
+            return tokens.ADMIN
+        if not secret.startswith(tokens.PREFIX):
+            raise Unauthorized(tokens.UNKNOWN)
+        return await anyio.to_thread.run_sync(self._look_up, secret)
+
+    def _look_up(self, secret: str) -> Caller:
+        with self._database.read() as session:
+            return tokens.identify(session, secret)
+
+    def _count(self, caller: Caller) -> None:
+        minute, second = divmod(int(time.time()), 60)
+        if minute != self._minute:
+            self._minute, self._requests = minute, Counter()
+        self._requests[caller.id] += 1
+        if self._requests[caller.id] > self._limits.max_requests_per_minute:
+            over = limits.over("requests_per_minute", "requests a minute")
+            raise TooFast(f"The token is {over}. Wait {60 - second} s.", 60 - second)
+
+
+async def _send_and_linger(response: Response, receive: Receive, send: Send) -> None:
+    """Reply, then discard the body: a client that is cut off while sending never sees why."""
+    start = {"status": response.status_code, "headers": response.raw_headers}
+    await send({"type": "http.response.start", **start})
+    await send({"type": "http.response.body", "body": response.body, "more_body": True})
+    with anyio.move_on_after(_LINGER_SECONDS):
+        while (await receive()).get("more_body"):
+            pass
+    await send({"type": "http.response.body"})

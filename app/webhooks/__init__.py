@@ -1,0 +1,1 @@
+"""Telling other services of finished rounds and of predictions that cross a threshold."""

@@ -1,0 +1,87 @@
+"""Encoding the texts that have no vector yet, in shards."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from sqlalchemy import exists, func, select
+from torch import Tensor
+
+from sitgraph.app.storage.bulk import chunks, insert_new_rows
+from sitgraph.app.tables import Node, TextVector
+from sitgraph.workers.leases import Lease
+from sitgraph.workers.shards import Declined, Request, share_out
+from sitgraph_core.progress import Progress
+from sitgraph_core.text_encoder import TextEncoder
+
+VECTOR_TYPE = "<f2"
+_CHARACTERS_PER_TOKEN = 5
+# So many shards are planned at once, which bounds the memory and what a break in the work costs.
+_WINDOW_SHARDS = 64
+
+
+def unpacked(vectors: list[bytes]) -> Tensor:
+    flat = np.frombuffer(b"".join(vectors), VECTOR_TYPE).astype(np.float32)
+    return torch.from_numpy(flat).view(len(vectors), -1)
+
+
+def store_missing_vectors(
+    lease: Lease, graph_key: int, encoder: TextEncoder, shard_size: int, progress: Progress
+) -> None:
+    def work(request: Request) -> None:
+        encode_shard(lease, graph_key, encoder, request, progress)
+        lease.give_way()
+
+    progress.advance("encoding")
+    known = exists().where(
+        TextVector.text_hash == Node.text_hash, TextVector.text_encoder == encoder.identity
+    )
+    first, length = func.min(Node.number), func.min(func.length(Node.text))
+    missing = select(first, length).where(Node.graph_key == graph_key, ~known)
+    with lease.database.read() as session:
+        rows = session.execute(missing.group_by(Node.text_hash).order_by(length, first)).all()
+    costs = {
+        node: 1 + min(size // _CHARACTERS_PER_TOKEN, encoder.max_tokens) for node, size in rows
+    }
+    progress.expect(sum(costs.values()))
+
+    for window in chunks(costs, _WINDOW_SHARDS * shard_size):
+        texts = {row.number: row.text for row in _read(lease, graph_key, window)}
+        # Texts of like length share a shard, so that it needs little padding.
+        tokens = dict(zip(texts, encoder.token_counts(list(texts.values())), strict=True))
+        requests = [
+            {
+                "text_encoder": encoder.identity,
+                "nodes": nodes,
+                "cost": sum(map(costs.__getitem__, nodes)),
+            }
+            for nodes in chunks(sorted(tokens, key=lambda node: (-tokens[node], node)), shard_size)
+        ]
+        share_out(lease, requests, work, progress, "encoding")
+
+
+def encode_shard(
+    lease: Lease, graph_key: int, own: TextEncoder, request: Request, progress: Progress
+) -> None:
+    if (encoder := own.acting_as(request["text_encoder"])) is None:
+        raise Declined
+    # In the order of the hashes, or two graphs with the same texts could deadlock.
+    nodes = sorted(_read(lease, graph_key, request["nodes"]), key=lambda node: node.text_hash)
+    vectors = encoder.encode([node.text for node in nodes]).numpy().astype(VECTOR_TYPE)
+    rows = [
+        {"text_hash": node.text_hash, "text_encoder": encoder.identity, "vector": vector.tobytes()}
+        for node, vector in zip(nodes, vectors, strict=True)
+    ]
+    with lease.write() as (session, _):
+        insert_new_rows(session, TextVector, rows)
+    progress.advance("encoding", request["cost"])
+
+
+def _read(lease: Lease, graph_key: int, numbers: list[int]) -> list[Any]:
+    query = select(Node.number, Node.text_hash, Node.text).filter_by(graph_key=graph_key)
+    with lease.database.read() as session:
+        return [
+            row
+            for chunk in chunks(numbers)
+            for row in session.execute(query.where(Node.number.in_(chunk)))
+        ]
