@@ -2,6 +2,7 @@
 
 from pathlib import Path
 from typing import Annotated, Any, Literal
+from urllib.parse import urlsplit
 
 from pydantic import Field, IPvAnyNetwork, SecretStr, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
@@ -54,9 +55,13 @@ def _check_url(url: str, *schemes: str) -> None:
     """No message repeats any part of it, which may be a password."""
     try:
         parsed = make_url(url)
+        host = (parsed.host or "").lower()
+        is_sound = parsed.drivername in schemes and "@" not in host
+        # Redis's client ends a password at `/`, `?` or `#`, and would then quote it as a port.
+        is_sound &= "redis" not in schemes or urlsplit(url).hostname == host
     except (ArgumentError, ValueError):
-        parsed = None
-    if not parsed or parsed.drivername not in schemes or "@" in (parsed.host or ""):
+        is_sound = False
+    if not is_sound:
         raise ValueError(
             f"must be like {schemes[0]}://USER:PASSWORD@HOST:PORT/DATABASE, with any special "
             "character of the password percent-encoded"

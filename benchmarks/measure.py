@@ -21,6 +21,11 @@ def parse_arguments(description: str | None) -> tuple[Dataset, ModelSettings]:
     return Dataset.read(chosen.pop("folder")), ModelSettings(**chosen)
 
 
+def environment_of(settings: ModelSettings) -> dict[str, str]:
+    chosen = settings.model_dump(exclude_unset=True)
+    return {f"SITGRAPH_{name.upper()}": str(value) for name, value in chosen.items()}
+
+
 def seconds(work: Callable[[], object], repeats: int = 1) -> float:
     """The best of `repeats`."""
     times = []

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks.measure import parse_arguments, print_table, stock_encoding_seconds
+from benchmarks.measure import environment_of, parse_arguments, print_table, stock_encoding_seconds
 from sitgraph.app.local_service import LocalService, local_service
 
 NEW_LABELS = 10
@@ -38,8 +38,7 @@ def queue_wait(service: LocalService, graph: str, truth: dict[str, str]) -> floa
 def main() -> None:
     data, settings = parse_arguments(__doc__)
     encoding = stock_encoding_seconds(data, settings)
-    chosen = settings.model_dump(exclude_unset=True)
-    environment = {f"SITGRAPH_{name.upper()}": str(value) for name, value in chosen.items()}
+    environment = environment_of(settings)
     truth, labelled = data.truth, data.sample(min_per_class=1, seed=0)
     times = {"Stock encoding": encoding}
 

@@ -23,7 +23,8 @@ def length_sorted_batches(lengths: Sequence[int], max_tokens: int) -> list[list[
     batches = []
     start = 0
     while start < len(order):
-        size = max(1, (max_tokens >> _halvings.get()) // max(1, lengths[order[start]]))
+        fitting = min(len(order), max_tokens // max(1, lengths[order[start]]))
+        size = max(1, fitting >> _halvings.get())
         batches.append(order[start : start + size])
         start += size
     return batches

@@ -1,4 +1,5 @@
 import os
+import socket
 
 import pytest
 from hypothesis import settings as hypothesis_settings
@@ -104,6 +105,37 @@ def start_service(tmp_path, model_settings, database_url):
 @pytest.fixture
 def service(start_service):
     return start_service()
+
+
+@pytest.fixture
+def hosts(monkeypatch):
+    """The only names that webhooks can resolve, each to its addresses."""
+    known = {"127.0.0.1": ["127.0.0.1"]}
+
+    def resolve(host):
+        if host not in known:
+            raise socket.gaierror("Name or service not known")
+        return known[host]
+
+    monkeypatch.setattr("sitgraph.app.webhooks.addresses.resolve", resolve)
+    return known
+
+
+@pytest.fixture
+def after(monkeypatch):
+    """Run `action` each time `owner.name` has been called."""
+
+    def patch(owner, name, action):
+        original = getattr(owner, name)
+
+        def patched(*arguments):
+            result = original(*arguments)
+            action(*arguments)
+            return result
+
+        monkeypatch.setattr(owner, name, patched)
+
+    return patch
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -88,13 +88,13 @@ class Service:
             pass
 
     @contextmanager
-    def working(self):
+    def working(self, work=None):
         """For requests that wait for a worker."""
         done = threading.Event()
 
         def loop():
             while not done.wait(0.005):
-                self.work()
+                (work or self.work)()
 
         with ThreadPoolExecutor(1) as pool:
             worker = pool.submit(loop)

@@ -20,6 +20,7 @@ from sitgraph_core.progress import Progress
 
 # A smaller pool is done before a helper has loaded the graph and read the texts.
 MIN_SHARDS = 16
+# A helper must match these answers, which shows up what no identity tells, such as other code.
 _PROBES, _PROBE_TOLERANCE = 8, 0.03
 _QUESTION = ("classes", "descriptions", "label_version")
 _EXTRAS = ("_label_subjects", "_label_classes", "_probes", "_answers")
@@ -31,7 +32,7 @@ def score_in_shards(
     """`backbone.log_likelihoods`, in the same shards however many workers there are."""
     if len(subjects) <= MIN_SHARDS * shard_size:
         return backbone.log_likelihoods(subjects)
-    scoring = _publish(lease, snapshot, backbone, subjects[:shard_size])
+    scoring = _publish(lease, snapshot, backbone, subjects[:_PROBES])
     requests = [
         {"scoring": scoring, "subjects": part.tolist()} for part in subjects.split(shard_size)
     ]
@@ -46,17 +47,14 @@ def _score(backbone: Backbone, request: Request) -> list[list[float]]:
     return backbone.log_likelihoods(torch.tensor(request["subjects"])).tolist()
 
 
-def _publish(lease: Lease, snapshot: Snapshot, backbone: Backbone, sample: Tensor) -> str:
-    task, labels = backbone.task, snapshot.labels
-    # The longest texts, where a helper that reads more or less of them shows it.
-    lengths = [sum(len(task.graph.texts[end]) for end in task.ends(at)) for at in sample.tolist()]
-    probes = sample[torch.tensor(lengths).argsort(descending=True)[:_PROBES]]
-    extras = labels.subjects, labels.classes, probes, backbone.log_likelihoods(probes).cpu()
+def _publish(lease: Lease, snapshot: Snapshot, backbone: Backbone, probes: Tensor) -> str:
+    labels = snapshot.labels
+    extras = labels.subjects, labels.classes, probes.clone(), backbone.log_likelihoods(probes).cpu()
     scoring = Scoring(
         key=lease.job.key,
         id=secrets.token_hex(8),
         question={name: getattr(snapshot.question, name) for name in _QUESTION},
-        model_identity=backbone.model_identity,
+        identity=backbone.scoring_identity,
         tensors=safetensors.torch.save(
             backbone.state_dict() | dict(zip(_EXTRAS, extras, strict=True))
         ),
@@ -98,7 +96,7 @@ class Helper:
         backbone = build(
             Setup(task, Config(**round_.config), bench.models, progress, round_.number)
         )
-        if backbone.model_identity != scoring.model_identity or not backbone.resume(weights):
+        if backbone.scoring_identity != scoring.identity or not backbone.resume(weights):
             raise Declined
         error = backbone.answer(probes).probabilities - answers.softmax(dim=1)
         if error.abs().max() > _PROBE_TOLERANCE:

@@ -112,7 +112,7 @@ class Scoring(Table):
     key: Mapped[int] = owner("jobs", primary_key=True)
     id: Mapped[PublicId]
     question: Mapped[dict[str, Any]]
-    model_identity: Mapped[str]
+    identity: Mapped[str]
     tensors: Mapped[bytes] = mapped_column(deferred=True)
 
 

@@ -1,8 +1,8 @@
 """Refuses what it can before a body is read: an unknown caller, too many requests, too much."""
 
 import secrets
-import time
 from collections import Counter
+from time import time
 
 import anyio
 from starlette.datastructures import Headers
@@ -59,7 +59,7 @@ class Gate:
             return tokens.identify(session, secret)
 
     def _count(self, caller: Caller) -> None:
-        minute, second = divmod(int(time.time()), 60)
+        minute, second = divmod(int(time()), 60)
         if minute != self._minute:
             self._minute, self._requests = minute, Counter()
         self._requests[caller.id] += 1

@@ -111,7 +111,7 @@ def upgrade() -> None:
         sa.Column("key", sa.Integer(), nullable=False),
         sa.Column("id", sa.String(), nullable=False),
         sa.Column("question", sa.JSON(none_as_null=True), nullable=False),
-        sa.Column("model_identity", sa.String(), nullable=False),
+        sa.Column("identity", sa.String(), nullable=False),
         sa.Column("tensors", sa.LargeBinary(), nullable=False),
         sa.ForeignKeyConstraint(
             ["key"], ["jobs.key"], name=op.f("fk_scorings_key"), ondelete="CASCADE"

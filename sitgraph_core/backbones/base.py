@@ -74,6 +74,11 @@ class Backbone(ABC):
         """The pretrained model that its weights are good for."""
 
     @property
+    def scoring_identity(self) -> str:
+        """Two machines with the same one, and the same weights, give the same answers."""
+        return self.model_identity
+
+    @property
     @abstractmethod
     def affordable(self) -> int:
         """How many subjects a round answers for, unless `config.pool_size` says."""

@@ -60,6 +60,10 @@ class Sit(Backbone):
         return self.reader.model.identity
 
     @property
+    def scoring_identity(self) -> str:
+        return f"{self.model_identity}/{self.reader.text_tokens}"
+
+    @property
     def affordable(self) -> int:
         return len(self.task) if self.setup.as_written else self.reader.pool_size
 

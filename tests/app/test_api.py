@@ -66,6 +66,7 @@ def test_the_api_process_never_loads_torch():
         {"database_url": "postgresql://u:secret@db:port/x"},
         {"broker_url": "amqp://:secret@cache"},
         {"broker_url": "secret"},
+        {"broker_url": "redis://:secret/more@cache:6379/0"},
     ],
 )
 def test_an_address_that_cannot_work_is_refused_without_echoing_it(setting):

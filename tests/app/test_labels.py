@@ -152,11 +152,10 @@ def test_predictions_go_when_corrections_leave_one_class(service):
 
 def test_a_steady_stream_of_labels_cannot_hold_a_round_back_for_ever(service, monkeypatch):
     graph = service.create(rounds=1)
-    service.step()
     service.work()
     service.label(graph, "n20")
     later = now() + timedelta(seconds=5)
-    for module in ("app.rounds.service", "workers.leases"):
+    for module in ("app.rounds.service", "app.jobs.turns"):
         monkeypatch.setattr(f"sitgraph.{module}.now", lambda: later)
     service.label(graph, "n21")
     assert claim(service.database, Lane.TRAIN, 600)

@@ -9,23 +9,6 @@ from tests.toy import CLASSES, save_language_model, toy_graph, toy_upload
 
 
 @pytest.fixture
-def after(monkeypatch):
-    """Run `action` each time `owner.name` has been called."""
-
-    def patch(owner, name, action):
-        original = getattr(owner, name)
-
-        def patched(*arguments):
-            result = original(*arguments)
-            action(*arguments)
-            return result
-
-        monkeypatch.setattr(owner, name, patched)
-
-    return patch
-
-
-@pytest.fixture
 def before_the_flip(after):
     """Run `action` once: when a round's predictions are written but not yet served."""
 
