@@ -100,7 +100,7 @@ def _by_flagged_neighbour(
         answer = select(Prediction.class_number).filter_by(set_key=set_key, node=other)
         query = select(own).where(
             Edge.graph_key == question.graph_key,
-            own.in_(items),
+            own.in_(list(groups)),
             own != other,
             Edge.weight > 0,
             answer.scalar_subquery() == class_number,

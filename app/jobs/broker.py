@@ -29,7 +29,9 @@ class Broker:
             task_ignore_result=True,
             task_publish_retry=False,
             worker_enable_remote_control=False,
-            worker_prefetch_multiplier=1,
+            # No limit. A message that cannot be acknowledged, with Redis away, counts against one
+            # for good, and the worker goes deaf. A solo worker fetches only when idle anyway.
+            worker_prefetch_multiplier=0,
         )
 
     def is_up(self) -> bool:

@@ -4,8 +4,9 @@ import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from functools import partial
+from typing import Any
 
-from sqlalchemy import URL, BigInteger, Connection, create_engine, func, literal, select, text
+from sqlalchemy import URL, BigInteger, Connection, create_engine, event, func, literal, select, text
 from sqlalchemy.orm import Session
 
 _API, _WORKER = "sitgraph", "sitgraph worker"
@@ -39,6 +40,8 @@ class Postgres:
         # Apart, so that writers who wait for a lock never hold up a reader.
         self.readers = engine(isolation_level="REPEATABLE READ", pool_size=12, max_overflow=8)
         self.writers = engine(isolation_level="READ COMMITTED", pool_size=8, max_overflow=0)
+        for each in (self.readers, self.writers):
+            event.listen(each, "connect", _configure)
         self.turn = nullcontext()
 
     def __str__(self) -> str:
@@ -49,6 +52,13 @@ class Postgres:
         with Session(self.writers) as session, session.begin():
             lock(session, "migration")
             yield session.connection()
+
+
+def _configure(connection: Any, _record: object) -> None:
+    # A table that has just grown is taken for tiny, and a join that rereads it for every row for
+    # cheap. All our joins have a key to go by.
+    connection.execute("SET enable_material = off; SET jit = off")
+    connection.commit()
 
 
 def is_postgres(session: Session) -> bool:

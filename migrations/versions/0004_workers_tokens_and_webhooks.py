@@ -146,7 +146,24 @@ def upgrade() -> None:
         sqlite_where=is_pending,
         postgresql_where=is_pending,
     )
-    # A pair's code needs 64 bits, which SQLite's integers have already.
     if op.get_bind().dialect.name == "postgresql":
-        for table in ("label_events", "labels", "pseudo_labels"):
-            op.alter_column(table, "subject", type_=sa.BigInteger())
+        _suit_postgresql()
+
+
+def _suit_postgresql() -> None:
+    # A pair's code needs 64 bits, which SQLite's integers have already.
+    for table in ("label_events", "labels", "pseudo_labels"):
+        op.alter_column(table, "subject", type_=sa.BigInteger())
+    # A new graph or set is in no statistics yet. The planner would take it for one row, and choose
+    # joins that take quadratic time. Without statistics on these columns it goes by the keys.
+    for table, column in (
+        ("audit_items", "question_key"),
+        ("deliveries", "webhook_key"),
+        ("edges", "graph_key"),
+        ("labels", "question_key"),
+        ("nodes", "graph_key"),
+        ("predictions", "set_key"),
+        ("pseudo_labels", "round_key"),
+        ("text_vectors", "text_encoder"),
+    ):
+        op.execute(f"ALTER TABLE {table} ALTER COLUMN {column} SET STATISTICS 0")
