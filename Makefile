@@ -4,7 +4,7 @@ TORCH := torch==2.13.0
 # PyPI's torch for Linux is the CUDA build, several GB that a machine without a GPU cannot use.
 TORCH_INDEX := $(if $(shell nvidia-smi -L 2>/dev/null | grep GPU),,--index-url https://download.pytorch.org/whl/cpu)
 
-.PHONY: install demo test lint bench
+.PHONY: install demo test drill lint bench
 
 install: .venv/installed
 
@@ -19,6 +19,9 @@ demo: install
 
 test: install
 	$(BIN)/pytest
+
+drill: install
+	$(BIN)/python -m tests.drill $(if $(FAULTS),--faults $(FAULTS)) $(if $(SEED),--seed $(SEED))
 
 # mypy cannot follow the renaming in pyproject.toml, so it gets links under the installed names.
 lint: install

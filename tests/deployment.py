@@ -33,6 +33,11 @@ def lanes(supervisor: subprocess.Popen[bytes]) -> dict[str, psutil.Process]:
     return {command[-1]: child for child in children if (command := _command(child))}
 
 
+def log_of(supervisor: subprocess.Popen[bytes]) -> Path:
+    [home] = (word for word in supervisor.args if word.startswith("--home="))
+    return Path(home.removeprefix("--home=")) / "worker.log"
+
+
 def _command(process: psutil.Process) -> list[str]:
     try:
         return process.cmdline()
