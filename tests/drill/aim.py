@@ -46,7 +46,8 @@ def mid_round(cluster: Cluster, rng: random.Random) -> Iterator[Catch]:
     """Freeze a worker that has claimed a round, has published nothing, and holds no lock."""
     wait_for(cluster.has_all_workers, PATIENCE_SECONDS)
     seen = wait_for(lambda: _fresh_round(cluster, rng.choice(cluster.trainers)), PATIENCE_SECONDS)
-    time.sleep(rng.uniform(0, 0.4))
+    # Mostly early, as a small round is soon over.
+    time.sleep(0.4 * rng.random() ** 3)
     with frozen(seen.process):
         # First, since a statement that is under way may yet commit.
         if any(backend.state != "idle" for backend in backends(cluster, seen.worker)):
