@@ -18,7 +18,7 @@ demo: install
 	$(BIN)/sitgraph demo $(if $(DATA),--data "$(DATA)")
 
 test: install
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 drill: install
 	$(BIN)/python -m tests.drill $(if $(FAULTS),--faults $(FAULTS)) $(if $(SEED),--seed $(SEED))

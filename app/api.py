@@ -25,6 +25,7 @@ from sitgraph.app.labels.endpoints import router as labels
 from sitgraph.app.links.endpoints import router as links
 from sitgraph.app.predictions.endpoints import router as predictions
 from sitgraph.app.promotion.endpoints import router as promotion
+from sitgraph.app.promotion.service import keep_rounds
 from sitgraph.app.review.endpoints import router as review
 from sitgraph.app.rounds.endpoints import router as rounds
 from sitgraph.app.settings import Settings
@@ -48,6 +49,8 @@ def create_api(settings: Settings) -> FastAPI:
     """Migrate the database and return the application. Without a broker, it runs the worker too."""
     database = Database(settings)
     migrate(database)
+    with database.write() as session:
+        keep_rounds(session, settings.kept_rounds)
     broker = Broker(settings.broker_url) if settings.broker_url else None
 
     @asynccontextmanager

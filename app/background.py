@@ -13,18 +13,18 @@ class Persistence:
     """Swallows a failure, and logs only the first of a run of them."""
 
     def __init__(self, name: str) -> None:
-        self._name, self._failing = name, False
+        self._name, self.failing = name, False
 
     @contextmanager
     def attempt(self) -> Iterator[None]:
         try:
             yield
         except Exception:
-            if not self._failing:
+            if not self.failing:
                 logger.warning("%s failed, and will be tried again", self._name, exc_info=True)
-            self._failing = True
+            self.failing = True
         else:
-            self._failing = False
+            self.failing = False
 
 
 @contextmanager

@@ -66,6 +66,10 @@ class DatabaseAway(Unavailable):
         )
 
 
+class Locked(DatabaseAway):
+    pass
+
+
 class DiskFull(Refusal):
     status = 507
 

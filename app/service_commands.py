@@ -1,10 +1,12 @@
 """The commands that run and look after the service: serve, worker, backup and restore."""
 
 import argparse
+import logging
 import signal
 import socket
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -14,7 +16,7 @@ if TYPE_CHECKING:
     from sitgraph.app.settings import Settings
     from sitgraph.app.storage.database import Database
 
-_SHUTDOWN_SECONDS = 10
+_SHUTDOWN_SECONDS, _API_START_SECONDS = 10, 5
 _LANES = ("train", "live")
 
 
@@ -89,8 +91,6 @@ def _opened(settings: "Settings") -> Iterator["Database"]:
 
 
 def _serve(arguments: argparse.Namespace) -> None:
-    import logging
-
     import uvicorn
 
     from sitgraph.app import logs
@@ -121,6 +121,7 @@ def _work(arguments: argparse.Namespace) -> None:
     from sitgraph.app.jobs import presence
     from sitgraph.app.jobs.supervisor import supervised
     from sitgraph.app.storage.schema import migrate
+    from sitgraph.app.storage.sqlite import Sqlite
     from sitgraph.app.tables import Lane
 
     settings = read_settings(arguments.home, device=arguments.device, threads=arguments.threads)
@@ -136,12 +137,26 @@ def _work(arguments: argparse.Namespace) -> None:
         )
     logs.configure(settings.log_level)
     with _opened(settings) as database:
+        if isinstance(database.backend, Sqlite) and not _appears(database.backend.path):
+            sys.exit(
+                f"sitgraph: there is no {database.backend}. Set SITGRAPH_DATABASE_URL, or --home, "
+                "as the API has it."
+            )
         migrate(database)
+    logging.getLogger(__name__).info("Working on %s", database.backend)
     stopping = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stopping.set())
     with supervised(settings, map(Lane, arguments.lanes)):
         stopping.wait()
+
+
+def _appears(path: Path) -> bool:
+    """An API that was started at the same moment may be about to make it."""
+    deadline = time.monotonic() + _API_START_SECONDS
+    while not path.exists() and time.monotonic() < deadline:
+        time.sleep(0.1)
+    return path.exists()
 
 
 def _back_up(arguments: argparse.Namespace) -> None:

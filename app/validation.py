@@ -14,13 +14,14 @@ from pydantic import (
     Field,
     ValidationError,
     WrapValidator,
+    model_validator,
 )
 
 from sitgraph.app import limits
 from sitgraph.app.errors import Invalid, quoted
 
 MAX_ID_BYTES = 1024
-_MAX_REPORTED_ERRORS = 5
+_MAX_REPORTED_ERRORS, _MAX_KEYS = 5, 100
 # No database stores NUL or half of a surrogate pair, which a text cut in mid-emoji ends with.
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f\ud800-\udfff]")
@@ -31,8 +32,16 @@ Location = Sequence[int | str]
 Locator = Callable[[Location], str]
 
 
+def few_keys(value: Any) -> Any:
+    """Each unknown key would be an error of its own, and a million of those fill the memory."""
+    if isinstance(value, dict) and len(value) > _MAX_KEYS:
+        raise ValueError(f"has {len(value)} keys, nearly all of them unknown")
+    return value
+
+
 class Input(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+    _few_keys = model_validator(mode="before")(staticmethod(few_keys))
 
 
 def storable(value: Any) -> Any:
@@ -122,7 +131,7 @@ def _sentence(error: Any, locate: Locator) -> str:
     message = error["msg"].removeprefix("Value error, ")
     if error["type"] == "extra_forbidden":
         message = "unknown key; correct or remove it"
-    elif error["type"] in ("model_type", "model_attributes_type"):
+    elif error["type"] in ("model_type", "model_attributes_type", "dict_type"):
         message = "must be a JSON object"
     elif isinstance(error.get("input"), str):
         message += f" (got {quoted(error['input'])})"

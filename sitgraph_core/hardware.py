@@ -34,8 +34,8 @@ class Hardware:
         device = torch.device(best if settings.device == "auto" else settings.device)
         if device.type == "cuda" and (device.index or 0) >= torch.cuda.device_count():
             raise ModelError(
-                f"There is no GPU {settings.device}. Set SITGRAPH_DEVICE to auto, or install a "
-                "CUDA build of torch. Then restart the service and request a round."
+                f"There is no GPU {settings.device}. Set SITGRAPH_DEVICE or --device to auto, or "
+                "install a CUDA build of torch. Then restart the service and request a round."
             )
         if settings.precision != "auto":
             return cls(device, getattr(torch, settings.precision))

@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import psutil
 
@@ -34,7 +34,7 @@ def lanes(supervisor: subprocess.Popen[bytes]) -> dict[str, psutil.Process]:
 
 
 def log_of(supervisor: subprocess.Popen[bytes]) -> Path:
-    [home] = (word for word in supervisor.args if word.startswith("--home="))
+    [home] = (word for word in cast(list[str], supervisor.args) if word.startswith("--home="))
     return Path(home.removeprefix("--home=")) / "worker.log"
 
 

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 from fastapi.testclient import TestClient
-from sqlalchemy import func, select, update
+from sqlalchemy import func, select, text, update
 
 from sitgraph.app.api import create_api
 from sitgraph.app.settings import Settings
@@ -38,7 +38,7 @@ class Service:
 
     def token(self, role, **fields):
         """The headers of a new token."""
-        created = self.call("POST", "/tokens", {"name": role, "role": role} | fields)
+        created = self.call("POST", "/tokens", {"name": f"some {role}", "role": role} | fields)
         return {"Authorization": f"Bearer {created['secret']}"}
 
     def get(self, path, **params):
@@ -106,7 +106,12 @@ class Service:
 
     def expire_leases(self):
         with self.database.write() as session:
-            session.execute(update(Job).filter_by(status="running").values(lease_expires_at=now()))
+            held = update(Job).where(Job.lease_expires_at.is_not(None))
+            session.execute(held.values(lease_expires_at=now()))
+
+    def waits_for_a_lock(self):
+        with self.database.read() as session:
+            return session.scalar(text("SELECT count(*) FROM pg_locks WHERE NOT granted"))
 
     def filled_tables(self):
         return {name for name, count in self.row_counts().items() if count}

@@ -84,7 +84,14 @@ def test_sigterm_hands_the_job_back_long_before_its_lease_ends(cluster, postgres
     assert postgres.run(query, postgres_url) == [(2, 0)]
 
 
-def test_a_start_that_cannot_work_says_why_and_keeps_the_password(cluster, postgres):
+def test_a_worker_without_its_device_takes_no_jobs(cluster):
+    cluster.worker("--lanes=train", "--device=cuda:99")
+    [line] = wait_for(lambda: cluster.logged("This worker takes no jobs"))
+    assert "no GPU cuda:99" in line["exceptions"][0]["message"]
+    assert cluster.command("worker", "--check", "--lanes=train").returncode == 1
+
+
+def test_a_start_that_cannot_work_says_why_and_keeps_the_password(cluster, postgres, tmp_path):
     assert "--device" in cluster.command("worker", "--device=tpu").stderr
     assert "train and live" in cluster.command("worker", "--lanes=fast").stderr
     cluster.settings["SITGRAPH_DATABASE_URL"] = postgres.url("absent")
@@ -92,5 +99,7 @@ def test_a_start_that_cannot_work_says_why_and_keeps_the_password(cluster, postg
         complaint = cluster.command(*command).stderr
         assert complaint.endswith('"absent" does not exist. Check SITGRAPH_DATABASE_URL.\n')
         assert postgres.password not in complaint
+    cluster.settings["SITGRAPH_DATABASE_URL"] = ""
+    assert "Set SITGRAPH_DATABASE_URL" in cluster.command("worker", "--home", tmp_path).stderr
     cluster.settings["SITGRAPH_BROKER_URL"] = ""
     assert "set SITGRAPH_BROKER_URL" in cluster.command("worker").stderr

@@ -61,7 +61,7 @@ def encode_graph(
                 Encoding(graph_key=question.graph_key, text_encoder=identity, transforms=stored)
             )
             if not encoding:
-                jobs.request_queue(session, session.get_one(Question, question.key))
+                jobs.note_encoded(session, session.get_one(Question, question.key))
     return EncodedGraph(graph, views, transforms, identity)
 
 

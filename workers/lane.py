@@ -17,6 +17,8 @@ from sitgraph.app.jobs.sweeper import sweeping
 from sitgraph.app.settings import Settings
 from sitgraph.app.tables import Lane
 from sitgraph.workers.worker import Worker
+from sitgraph_core.errors import ModelError
+from sitgraph_core.hardware import Hardware
 
 _POLL_SECONDS = {Lane.TRAIN: 0.05, Lane.LIVE: 0.02}
 _TRAIN_NICENESS = 5
@@ -69,6 +71,16 @@ def _stop_when_told(worker: Worker) -> None:
         threading.Thread(target=target, daemon=True).start()
 
 
+def _require_device(settings: Settings) -> None:
+    """Without it, this worker would fail the jobs that others could do."""
+    try:
+        Hardware.detect(settings)
+    except ModelError:
+        logging.getLogger("sitgraph").exception("This worker takes no jobs")
+        # A restart would only end here again.
+        threading.Event().wait()
+
+
 def main() -> None:
     lane, settings = Lane(sys.argv[1]), Settings()
     logs.configure(settings.log_level)
@@ -87,6 +99,7 @@ def main() -> None:
     worker = Worker(settings, lane)
     _stop_when_told(worker)
     if settings.broker_url:
+        _require_device(settings)
         _consume(worker, Broker(settings.broker_url), settings.lease_seconds)
     else:
         _poll(worker)

@@ -10,14 +10,16 @@ from sqlalchemy.orm import Session
 
 from sitgraph.app import questions
 from sitgraph.app.background import repeating
+from sitgraph.app.errors import Locked
 from sitgraph.app.jobs import service as jobs
 from sitgraph.app.jobs import turns
 from sitgraph.app.storage.database import Database
+from sitgraph.app.storage.postgres import limit_wait
 from sitgraph.app.tables import Job, Kind, Lane, Question, Shard, Status, now
 
 MAX_CRASHES = 3
 TURN = timedelta(seconds=60)
-_HEARTBEAT_SECONDS = 0.5
+_HEARTBEAT_SECONDS, _CLAIM_PATIENCE_SECONDS = 0.5, 1
 # A job that has waited this long has no idle worker on its way.
 _UNSERVED = timedelta(seconds=3)
 _CRASHED = (
@@ -79,7 +81,7 @@ class Lease:
         with self.write() as (session, job):
             if not session.scalar(waiting.limit(1)):
                 return
-            session.get_one(Question, job.question_key).last_turn_at = now()
+            session.get_one(Question, job.question_key).last_turn_at = job.not_before = now()
             _release(session, job)
         raise LeaseLost
 
@@ -111,11 +113,16 @@ def claim(
         with database.read() as session:
             if (seen := session.scalar(query)) is None:
                 return None
-        with database.write() as session:
-            question = questions.lock(session, seen.question_key)
-            job = session.scalar(query.where(Job.key == seen.key))
-            if question and job and _start(session, question, job, duration):
-                return Lease(database, job, duration)
+        try:
+            with database.write() as session:
+                limit_wait(session, _CLAIM_PATIENCE_SECONDS)
+                question = questions.lock(session, seen.question_key)
+                job = session.scalar(query.where(Job.key == seen.key))
+                if question and job and _start(session, question, job, duration):
+                    return Lease(database, job, duration)
+        except Locked:
+            # One graph's long write must not hold up the lane.
+            query = query.where(Job.question_key != seen.question_key)
 
 
 def _start(session: Session, question: Question, job: Job, duration: timedelta) -> bool:

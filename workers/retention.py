@@ -15,7 +15,7 @@ from sitgraph.app.tables import Job, Prediction, PredictionSet, PseudoLabel, Rou
 _being_written = (Job.status == Status.RUNNING) & (Job.attempt == PredictionSet.attempt)
 
 
-def delete_leftovers(database: Database, question_key: int, kept_rounds: int) -> None:
+def delete_leftovers(database: Database, question_key: int) -> None:
     @contextmanager
     def turn() -> Iterator[Session]:
         with database.write() as session:
@@ -29,7 +29,7 @@ def delete_leftovers(database: Database, question_key: int, kept_rounds: int) ->
     )
     with database.write() as session:
         if question := questions.lock(session, question_key):
-            promotion.retire_old_sets(session, question, kept_rounds)
+            promotion.retire_old_sets(session, question)
         leftovers = session.execute(unkept.add_columns(PredictionSet.size)).all()
     for key, size in leftovers:
         # Asked again each time, since a restore may have given the key to another set.
@@ -41,10 +41,10 @@ def delete_leftovers(database: Database, question_key: int, kept_rounds: int) ->
                 )
         with turn() as session:
             session.execute(delete(PredictionSet).where(PredictionSet.key == still))
-            _strip_rounds(session, question_key, kept_rounds)
+            _strip_rounds(session, question_key)
 
 
-def _strip_rounds(session: Session, question_key: int, kept_rounds: int) -> None:
+def _strip_rounds(session: Session, question_key: int) -> None:
     """The next round needs the last one with weights, and scoring pairs any that is kept."""
     own = select(Round.key).join(Job).where(Job.question_key == question_key)
     newest_first = own.order_by(Round.key.desc())
@@ -52,7 +52,8 @@ def _strip_rounds(session: Session, question_key: int, kept_rounds: int) -> None
         *session.scalars(newest_first.where(Round.weights.is_not(None)).limit(1)),
         *session.scalars(own.where(exists().where(PredictionSet.round_id == Round.id))),
     }
-    latest = session.scalars(newest_first.where(Job.status == Status.SUCCEEDED).limit(kept_rounds))
+    succeeded = newest_first.where(Job.status == Status.SUCCEEDED)
+    latest = session.scalars(succeeded.limit(promotion.kept_rounds(session)))
     spent = own.where(Job.finished_at.is_not(None), Round.key.not_in(needed)).correlate(None)
     session.execute(
         delete(PseudoLabel).where(

@@ -3,6 +3,7 @@
 import gc
 import logging
 import time
+from collections import Counter
 from contextlib import suppress
 
 import torch
@@ -19,6 +20,7 @@ from sitgraph_core.batching import halved
 from sitgraph_core.errors import ModelError, is_out_of_memory
 
 MAX_HALVINGS = 6
+_MAX_OUTAGES, _RETRY_SECONDS = 10, 0.2
 _OUT_OF_MEMORY = (
     f"The worker ran out of memory, even with batches {2**MAX_HALVINGS} times smaller. Lower "
     "SITGRAPH_PREFIX_CACHE_BYTES or add memory, then request a round."
@@ -28,30 +30,43 @@ logger = logging.getLogger(__name__)
 
 class Runner:
     def __init__(self, settings: Settings) -> None:
-        self._settings, self.work = settings, Work(settings)
-        self._halvings = 0
+        self.work = Work(settings)
+        # By question, and by job.
+        self._halvings, self._outages = Counter[int](), Counter[int]()
 
     def run(self, lease: Lease) -> None:
-        """Raises if the database is away or full. The lease then runs out, and the job resumes."""
+        """Raises if not even a failure can be stored. The job then resumes after its lease."""
         job, started = lease.job, time.monotonic()
         with logs.about(job_id=job.key, kind=job.kind, attempt=job.attempt):
             logger.info("Job started")
             with suppress(LeaseLost), lease.heartbeat():
                 try:
                     self._run_within_memory(lease)
-                except (LeaseLost, DatabaseAway):
+                except LeaseLost:
                     raise
+                except DatabaseAway:
+                    self._outlast_outage(lease)
                 except Exception as error:
                     with lease.write() as (session, job):
                         logger.exception("Job failed")
                         jobs.finish(session, job, Status.FAILED, _explain(error))
             logger.info("Job ended", extra={"seconds": round(time.monotonic() - started, 3)})
             if job.kind not in ERRANDS:
-                delete_leftovers(lease.database, job.question_key, self._settings.kept_rounds)
+                delete_leftovers(lease.database, job.question_key)
+
+    def _outlast_outage(self, lease: Lease) -> None:
+        """It is no crash, unless it comes so often that the job itself may be the cause."""
+        logger.warning("Job lost the database", exc_info=True)
+        self._outages[lease.job.key] += 1
+        while self._outages[lease.job.key] <= _MAX_OUTAGES:
+            with suppress(DatabaseAway):
+                lease.hand_back()
+                return
+            time.sleep(_RETRY_SECONDS)
 
     def _run_within_memory(self, lease: Lease) -> None:
         # Where the kernel kills a process for its memory, a crash is all that there is to see.
-        first = halvings = max(self._halvings, lease.job.crashes)
+        first = halvings = max(self._halvings[lease.job.question_key], lease.job.crashes)
         while True:
             try:
                 with halved(halvings):
@@ -62,13 +77,15 @@ class Runner:
                     raise
             # Out here, the traceback no longer holds the tensors.
             self.work.clear()
+            with lease.write() as (session, job):
+                jobs.drop_shards(session, job)
             gc.collect()
             torch.cuda.empty_cache()
             if (halvings := halvings + 1) > MAX_HALVINGS:
                 raise ModelError(_OUT_OF_MEMORY)
             logger.warning("Out of memory: halving the batch", extra={"halvings": halvings})
         if halvings > first:
-            self._halvings = halvings
+            self._halvings[lease.job.question_key] = halvings
 
 
 def _explain(error: Exception) -> str:

@@ -60,8 +60,6 @@ def share_out(
 def _post(lease: Lease, requests: Sequence[Request]) -> dict[int, int]:
     """Returns each shard's position by its key. Helpers claim the lowest key first."""
     with lease.write() as (session, job):
-        # An attempt that ran out of memory may have left some.
-        session.execute(delete(Job).where(Job.key.in_(_keys(job))))
         shards = [
             Shard(
                 job=jobs.new_job(session, job.question_key, Kind.SHARD, Lane.TRAIN),

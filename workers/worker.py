@@ -22,7 +22,7 @@ from sitgraph.workers.runner import Runner
 
 # Longer than a round's wait for a pause in the labels.
 _SOON = timedelta(seconds=1)
-_STEP_SECONDS = 0.05
+_STEP_SECONDS, _BACK_OFF_SECONDS = 0.05, 0.5
 logger = logging.getLogger(__name__)
 
 
@@ -61,7 +61,9 @@ class Worker:
                 if self._lease:
                     self._runner.run(self._lease)
                 elif not seconds:
-                    return
+                    break
+        if self._persistence.failing:
+            time.sleep(_BACK_OFF_SECONDS)
 
     def _until_next(self) -> float | None:
         """The seconds until a job may start, if one may soon."""

@@ -32,16 +32,16 @@ class Access:
                 "Ask an admin for another."
             )
 
-    def require_all_graphs(self) -> None:
-        if self.caller.graphs is not None:
-            raise Forbidden("This needs a token that is not limited to certain graphs.")
-
     def read(self) -> AbstractContextManager[Session]:
         return self.database.read(self.caller.graphs)
 
+    def _writing(self) -> AbstractContextManager[Session]:
+        named = self._request.path_params
+        return self.database.write(self.caller.graphs, named.get("graph") or named.get("round"))
+
     def ask(self, query: Callable[[Session], int]) -> int:
         """Queue a query for a worker. That changes nothing, so it is not logged."""
-        with self.database.write(self.caller.graphs) as session:
+        with self._writing() as session:
             return query(session)
 
     def write(
@@ -49,7 +49,7 @@ class Access:
     ) -> Reply:
         """`work`, its entry in the audit log and its receipt, all in one transaction."""
         route = self._request.scope["route"]
-        with self.database.write(self.caller.graphs) as session:
+        with self._writing() as session:
             if self.repeatable:
                 self.repeatable.replay_if_done(session)
             reply = work(session)
@@ -61,10 +61,12 @@ class Access:
         return reply
 
 
-def _as(role: Role) -> Any:
+def _as(role: Role, *, of_all_graphs: bool = False) -> Any:
     async def access(request: Request) -> Access:
         granted = Access(request)
         granted.require(role)
+        if of_all_graphs and granted.caller.graphs is not None:
+            raise Forbidden("This needs a token that is not limited to certain graphs.")
         granted.repeatable = await Repeatable.of(request)
         return granted
 
@@ -75,3 +77,5 @@ Viewer = Annotated[Access, _as(Role.VIEWER)]
 Reviewer = Annotated[Access, _as(Role.REVIEWER)]
 Operator = Annotated[Access, _as(Role.OPERATOR)]
 Admin = Annotated[Access, _as(Role.ADMIN)]
+ViewerOfAll = Annotated[Access, _as(Role.VIEWER, of_all_graphs=True)]
+OperatorOfAll = Annotated[Access, _as(Role.OPERATOR, of_all_graphs=True)]

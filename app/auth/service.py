@@ -7,6 +7,7 @@ from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
 
 from sitgraph.app.auth.schemas import Caller, TokenCreate, TokenCreated, TokenState
+from sitgraph.app.changes.service import SERVICE
 from sitgraph.app.errors import Invalid, NotFound, Unauthorized, quoted
 from sitgraph.app.pages import Page, PageRequest, page
 from sitgraph.app.tables import Graph, Role, Token, now
@@ -33,6 +34,8 @@ def identify(session: Session, secret: str) -> Caller:
 
 
 def create(session: Session, body: TokenCreate) -> TokenCreated:
+    if body.name.casefold() in (ADMIN.name, SERVICE):
+        raise Invalid(f"name: {quoted(body.name)} stands for the server itself. Choose another.")
     if body.expires_at and body.expires_at <= now():
         raise Invalid("expires_at: that is in the past. Give a later time, or leave it out.")
     if body.graphs and body.role == Role.ADMIN:

@@ -13,6 +13,7 @@ from sitgraph.app.changes.schemas import ChangesRequest, ChangeState
 from sitgraph.app.pages import Page, page
 from sitgraph.app.tables import Change
 
+SERVICE = "sitgraph"
 _MAX_LISTED = 100
 
 
@@ -25,7 +26,7 @@ def record(
     """The graph is that of the question which the transaction has locked."""
     session.add(
         Change(
-            actor=caller.name if caller else "sitgraph",
+            actor=caller.name if caller else SERVICE,
             token=caller.id if caller else None,
             action=action,
             graph=session.info.get("graph"),

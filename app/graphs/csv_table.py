@@ -47,6 +47,8 @@ def read_csv(
         line = content.count(b"\n", 0, error.start) + 1
         raise Malformed(f"{name} line {line} is not UTF-8. Save the file as CSV UTF-8.") from None
     title_lines, delimiter = _find_header(name, text, required)
+    if limit_name:
+        limits.check("values", text.count(delimiter), "cells", name)
     # Rows take far more room than their text, so they are counted first if they may be too many.
     if limit_name and text.count("\n") + text.count("\r") > (most := limits.limit(limit_name)):
         counted = islice(_records(name, content, title_lines, delimiter), 1, most + 2)

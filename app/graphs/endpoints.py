@@ -4,7 +4,8 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request
 from starlette.concurrency import run_in_threadpool
 
-from sitgraph.app.auth.access import Operator, Viewer
+from sitgraph.app import limits
+from sitgraph.app.auth.access import Operator, OperatorOfAll, Viewer
 from sitgraph.app.errors import Malformed, UnsupportedType
 from sitgraph.app.graphs import service
 from sitgraph.app.graphs.form import read_form
@@ -19,9 +20,8 @@ router = APIRouter(tags=["graphs"])
 
 
 @router.post("/graphs", status_code=201, openapi_extra={"requestBody": UPLOAD_BODY})
-async def create_graph(access: Operator, request: Request) -> GraphCreated:
+async def create_graph(access: OperatorOfAll, request: Request) -> GraphCreated:
     """Upload JSON, or a form with CSV files. Training starts once two classes have labels."""
-    access.require_all_graphs()
 
     def store(read: Callable[[], Upload]) -> GraphCreated:
         upload, actor = read(), access.caller.name
@@ -39,7 +39,7 @@ async def create_graph(access: Operator, request: Request) -> GraphCreated:
                 raise Malformed("The form is cut short: it lacks its last boundary. Send it again.")
             # The parser spools large files to the disk, which may be full.
             with explained():
-                async with request.form() as form:
+                async with request.form(max_part_size=limits.limit("body_bytes")) as form:
                     return await run_in_threadpool(store, lambda: read_form(form))
     raise UnsupportedType("Send application/json, or multipart/form-data with CSV files.")
 

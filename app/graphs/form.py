@@ -3,7 +3,7 @@
 import csv
 import difflib
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 from starlette.datastructures import FormData, UploadFile
 
@@ -109,10 +109,11 @@ def _table(
 def _edges(table: CsvTable) -> list[dict[str, Any]]:
     _refuse_near_miss(table, "weight")
     weights = numbers(table, "weight") if "weight" in table.columns else [None] * len(table.rows)
-    return [
-        {"source": row["source"], "target": row["target"], "weight": weight}
-        for row, weight in zip(table.rows, weights, strict=True)
-    ]
+    edges = cast(list[dict[str, Any]], table.rows)
+    # In place, as there may be millions.
+    for at, (row, weight) in enumerate(zip(edges, weights, strict=True)):
+        edges[at] = {"source": row["source"], "target": row["target"], "weight": weight}
+    return edges
 
 
 def _refuse_near_miss(table: CsvTable, column: str) -> None:

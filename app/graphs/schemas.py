@@ -1,8 +1,9 @@
 import sys
 from datetime import datetime
-from typing import Annotated, Any
+from typing import Annotated, Any, NotRequired
 
-from pydantic import BaseModel, BeforeValidator, Field
+from pydantic import BaseModel, BeforeValidator, Field, with_config
+from typing_extensions import TypedDict
 
 from sitgraph.app.jobs.schemas import JobProgress
 from sitgraph.app.labels.schemas import Training
@@ -17,6 +18,7 @@ from sitgraph.app.validation import (
     NodeId,
     Text,
     at_most,
+    few_keys,
     storable,
 )
 from sitgraph_core.config import Config
@@ -49,10 +51,15 @@ class NodeCreate(Input):
     )
 
 
-class EdgeCreate(Input):
+# There are millions, and a model takes four times the memory of a dict.
+@with_config(Input.model_config)
+class EdgeCreate(TypedDict):
     source: NodeId
     target: NodeId
-    weight: float | None = Field(default=None, ge=0, description="1 if absent.")
+    weight: NotRequired[Annotated[float | None, Field(ge=0, description="1 if absent.")]]
+
+
+_Edge = Annotated[EdgeCreate, BeforeValidator(few_keys)]
 
 
 class GraphCreate(Input):
@@ -64,13 +71,11 @@ class GraphCreate(Input):
     descriptions: Descriptions | None = Field(
         default=None, description="What some or all of the classes mean."
     )
-    config: Config | None = None
+    config: Annotated[Config, BeforeValidator(few_keys)] | None = None
     nodes: Annotated[
         list[NodeCreate], Field(min_length=1, fail_fast=True), at_most("nodes", "nodes")
     ]
-    edges: Annotated[list[EdgeCreate], Field(fail_fast=True), at_most("edges", "edges")] | None = (
-        None
-    )
+    edges: Annotated[list[_Edge], Field(fail_fast=True), at_most("edges", "edges")] | None = None
     pairs: (
         Annotated[list[LabelledPair], Field(fail_fast=True), at_most("edges", "pairs")] | None
     ) = Field(default=None, description="Labels for the link task.")

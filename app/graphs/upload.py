@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, cast
 
 from sitgraph.app import limits
 from sitgraph.app.errors import Invalid, Malformed, quoted
@@ -54,17 +54,17 @@ def check(data: Any, locate: Locator = json_path) -> Upload:
                 f"{locate(('nodes', number, 'id'))}: duplicate id {quoted(node.id)}, first used at "
                 f"{locate(('nodes', first))}. Give each node its own id."
             )
-    edges = []
-    for number, edge in enumerate(graph.edges or []):
-        row = {"number": number, "weight": 1.0 if edge.weight is None else edge.weight}
-        for end, node_id in (("source", edge.source), ("target", edge.target)):
-            if node_id not in numbers:
+    # Each becomes its row in place.
+    edges = cast(list[dict[str, Any]], graph.edges or [])
+    for number, edge in enumerate(edges):
+        for end in ("source", "target"):
+            if edge[end] not in numbers:
                 raise Invalid(
-                    f"{locate(('edges', number, end))}: there is no node {quoted(node_id)}. "
+                    f"{locate(('edges', number, end))}: there is no node {quoted(edge[end])}. "
                     "Add the node or remove the edge."
                 )
-            row[end] = numbers[node_id]
-        edges.append(row)
+            edge[end] = numbers[edge[end]]
+        edge.update(number=number, weight=1.0 if edge.get("weight") is None else edge["weight"])
 
     nodes = [
         {

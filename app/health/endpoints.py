@@ -3,7 +3,7 @@ from fastapi.responses import JSONResponse, PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
 from sitgraph.app import limits
-from sitgraph.app.auth.access import Viewer
+from sitgraph.app.auth.access import Viewer, ViewerOfAll
 from sitgraph.app.health.service import Readiness, readiness
 from sitgraph.app.web.problems import problem
 
@@ -24,9 +24,8 @@ def get_readiness(request: Request) -> Readiness | JSONResponse:
 
 
 @router.get("/metrics", response_class=PlainTextResponse)
-def get_metrics(access: Viewer, request: Request) -> PlainTextResponse:
+def get_metrics(access: ViewerOfAll, request: Request) -> PlainTextResponse:
     """For Prometheus."""
-    access.require_all_graphs()
     text = generate_latest(request.app.state.metrics)
     return PlainTextResponse(text, media_type=CONTENT_TYPE_PLAIN_0_0_4)
 

@@ -16,6 +16,6 @@ def counts(session: Session, host: str | None = None) -> Counter[str]:
 
 def lack(lane: str) -> str:
     return (
-        f"No worker serves the {lane} lane. Unless one is just starting, run `sitgraph worker` or "
-        "see its log."
+        f"No worker serves the {lane} lane. One may be starting; if not, see the log. With a "
+        "broker, it must be up and `sitgraph worker` running."
     )

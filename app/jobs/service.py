@@ -111,6 +111,13 @@ def request_queue(session: Session, question: Question) -> None:
         _enqueue_once(session, question, Kind.QUEUE, Lane.LIVE)
 
 
+def note_encoded(session: Session, question: Question) -> None:
+    """The live lane can take over, also a refit that labels asked for in the meantime."""
+    if waiting := find(session, question, Kind.QUICK, Status.QUEUED):
+        waiting.lane = Lane.LIVE
+    request_queue(session, question)
+
+
 def retry(session: Session, question: Question) -> None:
     """Queue whatever a failure may have left undone, short of a round."""
     question.error = None

@@ -19,10 +19,12 @@ def sweeping(
     database: Database, broker: Broker | None, lease_seconds: float
 ) -> AbstractContextManager[None]:
     def sweep() -> None:
-        with database.read() as session:
-            end_stalled_writers(session, lease_seconds)
-        if broker:
-            _ring_for_available_jobs(database, broker)
+        try:
+            if broker:
+                _ring_for_available_jobs(database, broker)
+        finally:
+            with database.read() as session:
+                end_stalled_writers(session, lease_seconds)
 
     return repeating("Sweeping", sweep, _SWEEP_SECONDS, database.work_queued if broker else None)
 

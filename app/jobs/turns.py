@@ -1,10 +1,13 @@
 """Which jobs may start, and whose turn it is."""
 
-from sqlalchemy import ColumnElement, Select, exists, or_, select
+from datetime import timedelta
+
+from sqlalchemy import ColumnElement, Select, case, exists, or_, select
 from sqlalchemy.orm import aliased
 
 from sitgraph.app.tables import ERRANDS, PENDING, Job, Kind, Lane, Question, Status, now
 
+_OVERDUE = timedelta(minutes=5)
 _other = aliased(Job)
 _same_question = _other.question_key == Job.question_key
 _behind_its_kind = exists().where(
@@ -31,12 +34,19 @@ def available() -> ColumnElement[bool]:
 
 
 def in_turn(lane: Lane) -> Select[Job]:
-    """Queries first, as a request waits for them, and shards last, as their job has a worker.
+    """The live lane's jobs are short, and go in the order that they came.
 
-    In the train lane, the graph that has gone longest without a turn comes next.
+    So, in the train lane, do those that someone waits for: queries, first predictions, and whatever
+    is overdue. Then comes the graph that has gone longest without a turn. Shards are last, as their
+    job has a worker already.
     """
     query = select(Job).where(Job.lane == lane, available(), Job.not_before <= now())
-    query = query.order_by(Job.kind != Kind.QUERY, Job.kind == Kind.SHARD)
     if lane == Lane.TRAIN:
-        query = query.join(Question).order_by(Question.last_turn_at.nulls_first())
+        is_new = Job.kind.in_([Kind.QUERY, Kind.QUICK]) & (Job.attempt == 0)
+        is_awaited = is_new | (Job.kind != Kind.SHARD) & (Job.not_before < now() - _OVERDUE)
+        query = query.join(Question).order_by(
+            Job.kind == Kind.SHARD,
+            case((is_awaited, Job.key)).nulls_last(),
+            Question.last_turn_at.nulls_first(),
+        )
     return query.order_by(Job.key)

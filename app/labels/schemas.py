@@ -15,7 +15,9 @@ class LabelCreate(Input):
 
 
 class LabelsCreate(Input):
-    labels: Annotated[list[LabelCreate], Field(min_length=1), at_most("labels", "labels")]
+    labels: Annotated[
+        list[LabelCreate], Field(min_length=1, fail_fast=True), at_most("labels", "labels")
+    ]
     new_classes: Annotated[list[Name], at_most("classes", "classes")] = Field(
         default=[], description="Classes to add first.", examples=[[]]
     )

@@ -18,7 +18,7 @@ class LabelledPair(Pair):
 
 
 class ScoreRequest(Input):
-    pairs: list[Pair] = Field(min_length=1, max_length=MAX_PAIRS)
+    pairs: list[Pair] = Field(min_length=1, max_length=MAX_PAIRS, fail_fast=True)
     by_backbone: bool | None = Field(
         default=None,
         description="Run the served round's backbone on every pair, which is slow, in place of "

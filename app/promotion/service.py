@@ -5,9 +5,11 @@ from sqlalchemy.orm import Session
 
 from sitgraph.app.errors import Conflict
 from sitgraph.app.promotion.schemas import Target
-from sitgraph.app.tables import Audit, Job, PredictionSet, Question, Round, Status
+from sitgraph.app.storage.bulk import insert_new_rows
+from sitgraph.app.tables import Audit, Job, PredictionSet, Question, Round, SharedSetting, Status
 from sitgraph.app.webhooks import crossings
 
+_KEPT_ROUNDS = "kept_rounds"
 RETENTION = "Only the latest SITGRAPH_KEPT_ROUNDS rounds are kept; choose one whose `kept` is true."
 
 
@@ -82,11 +84,22 @@ def find(session: Session, question: Question, target: Target) -> PredictionSet:
     return session.get_one(PredictionSet, key)
 
 
-def retire_old_sets(session: Session, question: Question, kept_rounds: int) -> None:
+def keep_rounds(session: Session, count: int) -> None:
+    insert_new_rows(session, SharedSetting, [{"name": _KEPT_ROUNDS, "value": count}])
+    session.get_one(SharedSetting, _KEPT_ROUNDS).value = count
+
+
+def kept_rounds(session: Session) -> int:
+    """All of them, until an API has said."""
+    setting = session.get(SharedSetting, _KEPT_ROUNDS)
+    return setting.value if setting else 2**31 - 1
+
+
+def retire_old_sets(session: Session, question: Question) -> None:
     """Stop keeping the sets that nothing refers to. From here on they may be deleted."""
     audit = session.get(Audit, question.key)
     needed = {
-        *_latest(session, question, kept_rounds, of_rounds=True),
+        *_latest(session, question, kept_rounds(session), of_rounds=True),
         *_latest(session, question, 1, of_rounds=False),
         *filter(None, [question.served_key, question.candidate_key, audit and audit.set_key]),
     }

@@ -1,10 +1,10 @@
 from datetime import datetime
 from typing import Annotated, Any
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, BeforeValidator, Field
 
 from sitgraph.app.jobs.schemas import JobProgress
-from sitgraph.app.validation import Input, at_most
+from sitgraph.app.validation import Input, at_most, few_keys
 from sitgraph_core.config import Config
 
 
@@ -14,7 +14,7 @@ class RoundsCreate(Input):
         description="By default 1, or `config.rounds` if the graph has had no round.",
         examples=[2],
     )
-    config: dict[str, Any] | None = Field(
+    config: Annotated[dict[str, Any], BeforeValidator(few_keys)] | None = Field(
         default=None,
         description="Keys that replace the graph's, for these rounds only.",
         examples=[{"policy": "paper", "threshold": 0.9}],

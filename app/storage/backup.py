@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from sqlalchemy import LargeBinary, func, select, text, update
+from sqlalchemy import LargeBinary, func, select, update
 from sqlalchemy import Table as CoreTable
 from sqlalchemy.orm import Session
 
@@ -16,13 +16,14 @@ from sitgraph.app.settings import Settings
 from sitgraph.app.storage.bulk import CHUNK_ROWS, insert_rows
 from sitgraph.app.storage.database import Database
 from sitgraph.app.storage.failures import explained
-from sitgraph.app.storage.postgres import is_postgres
+from sitgraph.app.storage.postgres import is_postgres, lock_tables
 from sitgraph.app.storage.schema import known_revisions, migrate, revision_of
 from sitgraph.app.storage.sqlite import Sqlite
-from sitgraph.app.tables import Graph, Job, Table, Token, Worker, now
+from sitgraph.app.tables import Change, Graph, Job, SharedSetting, Table, Token, Worker, now
 
-# Workers speak for themselves.
-_TABLES = [table for table in Table.metadata.sorted_tables if table is not Worker.__table__]
+# These tell of the processes that are running, not of the data.
+_LEFT_OUT = (Worker.__tablename__, SharedSetting.__tablename__)
+_TABLES = [table for table in Table.metadata.sorted_tables if table.name not in _LEFT_OUT]
 _LARGE_BLOBS = {"weights", "transforms", "tensors", "draws"}
 
 
@@ -46,25 +47,43 @@ def restore(database: Database, path: Path, *, replace: bool) -> int:
     with explained(), _opened(path) as backup, backup.read() as source:
         migrate(database)
         with database.write() as target:
-            if is_postgres(target):
-                names = ", ".join(table.name for table in _TABLES)
-                target.execute(text(f"LOCK TABLE questions, {names} IN EXCLUSIVE MODE"))
+            lock_tables(target, [table.name for table in _TABLES])
             if not replace and any(
                 target.scalar(select(each.key).limit(1)) for each in (Graph, Token)
             ):
                 raise Conflict(
                     f"{database.backend} holds graphs or tokens. Add --replace to discard them."
                 )
-            for table in reversed(_TABLES):
-                target.execute(table.delete())
-            _copy_tables(source, target)
-            if is_postgres(target):
-                _resume_numbering(target)
+            with _keeping_what_guards(source, target):
+                for table in reversed(_TABLES):
+                    target.execute(table.delete())
+                _copy_tables(source, target)
+                if is_postgres(target):
+                    _resume_numbering(target)
             # Whichever workers held these jobs, their work rests on other data.
             target.execute(update(Job).values(lease_expires_at=None))
             target.execute(update(Graph).values(restored_at=now()))
             changes.record(target, "restore", details={"replace": replace})
             return target.scalar(select(func.count(Graph.key))) or 0
+
+
+@contextmanager
+def _keeping_what_guards(source: Session, target: Session) -> Iterator[None]:
+    """Going back in time neither revives a token nor erases the audit log."""
+    revoked = target.execute(
+        select(Token.id, Token.revoked_at).where(Token.revoked_at.is_not(None))
+    ).all()
+    backed_up = set(source.execute(select(Change.at, Change.action)))
+    entries = select(*(column for column in Change.__table__.c if not column.primary_key))
+    others = [
+        dict(row._mapping)
+        for row in target.execute(entries.order_by(Change.key))
+        if (row.at, row.action) not in backed_up
+    ]
+    yield
+    for token_id, at in revoked:
+        target.execute(update(Token).filter_by(id=token_id).values(revoked_at=at))
+    insert_rows(target, Change, others)
 
 
 def _as_sqlite(database: Database, folder: Path) -> Path:

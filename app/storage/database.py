@@ -35,10 +35,20 @@ class Database:
             yield session
 
     @contextmanager
-    def write(self, graphs: Sequence[str] | None = None) -> Iterator[Session]:
-        """It commits at the end, or rolls back on an exception. See questions.py for its locks."""
+    def write(
+        self, graphs: Sequence[str] | None = None, line: str | None = None
+    ) -> Iterator[Session]:
+        """It commits at the end, or rolls back on an exception. See questions.py for its locks.
+
+        Writers that will want the same lock name the same `line`.
+        """
         info = {"graphs": graphs, "writes": True}
-        with explained(), self.backend.turn, self._writers(info=info) as session, session.begin():
+        with (
+            explained(),
+            self.backend.turn(line),
+            self._writers(info=info) as session,
+            session.begin(),
+        ):
             yield session
         if session.info.get("queued"):
             self.work_queued.set()

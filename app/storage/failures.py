@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import psycopg
 from sqlalchemy.exc import TimeoutError as NoFreeConnection
 
-from sitgraph.app.errors import DatabaseAway, DiskFull
+from sitgraph.app.errors import DatabaseAway, DiskFull, Locked
 
 # By SQLSTATE: connections, deadlocks, too many clients, and shutdowns.
 _PASSING = ("08", "40", "53300", "57")
@@ -20,14 +20,16 @@ def explained() -> Iterator[None]:
         yield
     except Exception as error:
         cause = getattr(error, "orig", error)
-        if is_full(cause):
+        if _is_full(cause):
             raise DiskFull from cause
+        if isinstance(cause, psycopg.errors.LockNotAvailable):
+            raise Locked from cause
         if _is_away(cause):
             raise DatabaseAway from cause
         raise
 
 
-def is_full(error: BaseException | None) -> bool:
+def _is_full(error: BaseException | None) -> bool:
     if isinstance(error, OSError):
         return error.errno in (errno.ENOSPC, errno.EDQUOT)
     # Under a quota, or with no room to index its log, SQLite knows only that a write failed.

@@ -1,12 +1,26 @@
 """PostgreSQL: writers run side by side, and keep apart by locks."""
 
 import hashlib
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 from typing import Any
+from weakref import WeakValueDictionary
 
-from sqlalchemy import URL, BigInteger, Connection, create_engine, event, func, literal, select, text
+from psycopg.errors import DeadlockDetected
+from sqlalchemy import (
+    URL,
+    BigInteger,
+    Connection,
+    create_engine,
+    event,
+    func,
+    literal,
+    select,
+    text,
+)
+from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import Session
 
 _API, _WORKER = "sitgraph", "sitgraph worker"
@@ -42,7 +56,11 @@ class Postgres:
         self.writers = engine(isolation_level="READ COMMITTED", pool_size=8, max_overflow=0)
         for each in (self.readers, self.writers):
             event.listen(each, "connect", _configure)
-        self.turn = nullcontext()
+        self._lines = WeakValueDictionary[str, threading.Semaphore]()
+
+    def turn(self, line: str | None) -> AbstractContextManager[object]:
+        """Writers of one graph wait here, so that a locked graph cannot take every connection."""
+        return self._lines.setdefault(line, threading.Semaphore(2)) if line else nullcontext()
 
     def __str__(self) -> str:
         return self._url.set(query={}).render_as_string(hide_password=True)
@@ -71,6 +89,24 @@ def lock(session: Session, name: str, *, shared: bool = False) -> None:
         number = int.from_bytes(hashlib.sha256(name.encode()).digest()[:8], signed=True)
         take = func.pg_advisory_xact_lock_shared if shared else func.pg_advisory_xact_lock
         session.execute(select(take(literal(number, BigInteger))))
+
+
+def lock_tables(session: Session, names: Sequence[str]) -> None:
+    """Against writers only. They take tables in any order, so give way to a deadlock and retry."""
+    while is_postgres(session):
+        try:
+            with session.begin_nested():
+                session.execute(text(f"LOCK TABLE {', '.join(names)} IN EXCLUSIVE MODE"))
+            return
+        except OperationalError as error:
+            if not isinstance(error.orig, DeadlockDetected):
+                raise
+
+
+def limit_wait(session: Session, seconds: float) -> None:
+    """Have this transaction raise `Locked` if any lock takes longer."""
+    if is_postgres(session):
+        session.execute(select(func.set_config("lock_timeout", f"{seconds}s", True)))
 
 
 def end_stalled_writers(session: Session, lease_seconds: float) -> None:

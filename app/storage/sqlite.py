@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -21,8 +21,11 @@ class Sqlite:
         event.listen(self.readers, "connect", _configure)
         event.listen(self.readers, "begin", _begin)
         self.writers = self.readers.execution_options(writes=True)
-        # SQLite's own writers sleep and try again, which starves the unlucky. Ours stand in line.
-        self.turn = threading.Lock()
+        self._writing = threading.Lock()
+
+    def turn(self, line: str | None) -> AbstractContextManager[object]:
+        """SQLite's own writers sleep and try again, which starves some. Ours stand in one line."""
+        return self._writing
 
     def __str__(self) -> str:
         return str(self.path)

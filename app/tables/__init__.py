@@ -26,6 +26,7 @@ from sitgraph.app.tables.jobs import (
     Query,
     Scoring,
     Shard,
+    SharedSetting,
     Status,
     Worker,
 )
@@ -71,6 +72,7 @@ __all__ = [
     "Round",
     "Scoring",
     "Shard",
+    "SharedSetting",
     "Status",
     "Table",
     "TextVector",

@@ -116,6 +116,15 @@ class Scoring(Table):
     tensors: Mapped[bytes] = mapped_column(deferred=True)
 
 
+class SharedSetting(Table):
+    """The API's value, which workers follow, so that one that is set up amiss deletes nothing."""
+
+    __tablename__ = "shared_settings"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    value: Mapped[int]
+
+
 class Worker(Table):
     """A lane's process. It is taken for gone once `expires_at` has passed."""
 

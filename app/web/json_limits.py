@@ -23,11 +23,13 @@ def check_json(given: bytes | str, name: str, *, is_upload: bool = False) -> Non
     if isinstance(given, bytes) and (encoding := json.detect_encoding(given)).startswith(_WIDE):
         given = given.decode(encoding, "replace")
     text = given if isinstance(given, bytes) else given.encode("ascii", "replace")
-    commas, member = Counter[int](), 0
+    commas, member, values = Counter[int](), 0, 0
     for positions, marks, depths in _structure(text):
         limits.check("nesting", int(depths.max(initial=0)), "levels of nesting", name)
         if not is_upload:
             continue
+        values += int(np.count_nonzero(_STEP[marks] >= 0))
+        limits.check("values", values, "values", name)
         # Where the member begins that each mark is in, of those of the outermost object.
         opens = (depths == 2) & (_STEP[marks] == 1)
         members = np.maximum.accumulate(np.append(member, positions * opens))

@@ -20,15 +20,19 @@ class WebhookCreate(Input):
     )
 
 
-class WebhookState(BaseModel):
+class _Webhook(BaseModel):
     id: str = Field(examples=["7c2a90d1e4b6f358"])
-    url: str
     rounds: bool = Field(description=_ROUNDS)
     thresholds: dict[str, float] = Field(description=_THRESHOLDS)
     created_at: datetime
 
 
-class WebhookCreated(WebhookState):
+class WebhookState(_Webhook):
+    url: str
+
+
+class WebhookCreated(_Webhook):
+    # Without the URL, which may hold a secret: a reply is stored for its Idempotency-Key.
     secret: str | None = Field(description="It verifies the signatures, and is shown only once.")
 
 

@@ -41,8 +41,9 @@ class Sender:
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         async def poll() -> None:
+            persistence = Persistence("Looking for webhook messages")
             while True:
-                with self._persistence.attempt():
+                with persistence.attempt():
                     for key in await run_sync(outbox.due_webhooks, self._database):
                         tasks.start_soon(self.send_due, key)
                 await anyio.sleep(_POLL_SECONDS)
@@ -89,8 +90,8 @@ class Sender:
             return str(refusal)
         except TimeoutError:
             return f"There was no reply within {_REPLY_SECONDS} s."
-        except (httpx.HTTPError, OSError) as error:
-            # A protocol error quotes the reply, which is not ours to show.
+        except Exception as error:  # A malformed reply raises more kinds than HTTPError.
+            # Those may quote the reply, which is not ours to show.
             cause = f": {error}" if isinstance(error, httpx.ConnectError) else ""
             return f"The request failed with {type(error).__name__}{cause}."
 

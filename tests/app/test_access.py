@@ -197,6 +197,7 @@ def test_a_token_ends_when_it_is_revoked_or_expires(start_service, monkeypatch):
         ({"role": "owner"}, "'viewer', 'reviewer', 'operator' or 'admin'"),
         ({"expires_at": "2020-01-01T00:00:00Z"}, "in the past"),
         ({"graphs": ["forum"]}, "no graph 'forum'"),
+        ({"name": "Admin"}, "the server itself"),
         ({"graphs": []}, "at least 1"),
         ({"role": "admin", "graphs": ["any"]}, "cannot be limited"),
     ],

@@ -203,7 +203,7 @@ def test_a_new_audit_leaves_out_what_the_last_one_taught(service, graph):
     assert "Every node" in service.refusal(409, "POST", f"/graphs/{graph}/audit")
     assert threshold(service, graph)["covered"] == 0
     service.call("DELETE", f"/graphs/{graph}")
-    assert service.filled_tables() == {"changes"}
+    assert service.filled_tables() == {"changes", "shared_settings"}
 
 
 def test_an_audit_needs_predictions_and_its_reports_need_an_audit(service):

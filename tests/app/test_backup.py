@@ -1,15 +1,19 @@
 import os
 import stat
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from unittest.mock import ANY
 
 import pytest
 from sqlalchemy import select, text
 
-from sitgraph.app.errors import Conflict, Malformed, NotFound
+from sitgraph.app.errors import Conflict, DatabaseAway, Malformed, NotFound
+from sitgraph.app.graphs.service import question_of
 from sitgraph.app.storage import backup
 from sitgraph.app.storage.backup import back_up, restore
 from sitgraph.app.tables import Table
-from tests.deployment import SITGRAPH
+from tests.deployment import SITGRAPH, wait_for
 from tests.toy import CLASSES, toy_upload
 
 # Only while a job runs, or a worker.
@@ -22,7 +26,6 @@ def everything(service):
             table.name: [
                 {name: value for name, value in row.items() if name != "restored_at"}
                 for row in session.execute(select(table).order_by(*table.primary_key)).mappings()
-                if row.get("action") != "restore"
             ]
             for table in Table.metadata.sorted_tables
         }
@@ -56,7 +59,9 @@ def test_all_that_is_stored_comes_back_on_either_database(
     url = postgres.create_database() if target_kind == "postgres" else None
     target = start_service(home=tmp_path / "other", database_url=url)
     assert restore(target.database, file, replace=False) == 2
-    assert everything(target) == everything(source)
+    restored = everything(target)
+    assert restored["changes"].pop()["action"] == "restore"
+    assert restored == everything(source)
 
     body = {"labels": [{"node": "n1", "label": "benign"}]}
     target.call("POST", f"/graphs/{graph}/labels", body, headers=reviewer)
@@ -73,7 +78,31 @@ def test_a_backup_is_of_one_moment_and_holds_up_no_write(service, tmp_path, afte
     service.label(graph, "n21")
     monkeypatch.undo()
     restore(service.database, tmp_path / "backup", replace=True)
-    assert everything(service) == before
+    assert everything(service) == before | {"changes": ANY}
+
+
+def test_going_back_revives_no_token_and_erases_nothing_from_the_audit_log(service, tmp_path):
+    headers = service.token("admin")
+    back_up(service.database, tmp_path / "backup")
+    service.call("DELETE", f"/tokens/{service.call('GET', '/me', headers=headers)['id']}")
+    restore(service.database, tmp_path / "backup", replace=True)
+    assert "revoked" in service.refusal(401, "GET", "/me", headers=headers)
+    actions = [entry["action"] for entry in service.get("/audit-log")["items"]]
+    assert actions == ["create_token", "revoke_token", "restore"]
+
+
+@pytest.mark.postgres
+def test_a_restore_outlasts_a_deadlock_with_a_write(service, tmp_path):
+    graph = service.create()
+    back_up(service.database, tmp_path / "backup")
+    with ThreadPoolExecutor() as pool:
+        # PostgreSQL may end either of the two.
+        with suppress(DatabaseAway), service.database.write() as session:
+            question_of(session, graph)
+            restoring = pool.submit(restore, service.database, tmp_path / "backup", replace=True)
+            wait_for(service.waits_for_a_lock, 20)
+            session.execute(text("UPDATE graphs SET name = 'other'"))
+        assert restoring.result() == 1
 
 
 def test_a_worker_that_runs_through_a_restore_uses_nothing_from_before_it(service, tmp_path):

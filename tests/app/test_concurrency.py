@@ -5,7 +5,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 import psycopg
 import pytest
-from sqlalchemy import text
 
 from sitgraph.app.errors import DatabaseAway
 from sitgraph.app.graphs import service as graphs
@@ -50,11 +49,6 @@ def test_migrations_that_start_at_once_run_once(tmp_path, database_url, caplog):
     assert caplog.messages.count("Migrated the database") == 1
 
 
-def is_blocked(service):
-    with service.database.read() as session:
-        return session.scalar(text("SELECT count(*) FROM pg_locks WHERE NOT granted"))
-
-
 @pytest.mark.postgres
 def test_an_upload_waits_for_a_deletion_that_takes_its_vectors(service):
     old = service.create(rounds=0)
@@ -63,7 +57,7 @@ def test_an_upload_waits_for_a_deletion_that_takes_its_vectors(service):
         with service.database.write() as session:
             graphs.remove(session, graphs.question_of(session, old).graph)
             new = pool.submit(service.create, rounds=0)
-            wait_for(lambda: is_blocked(service), 20)
+            wait_for(service.waits_for_a_lock, 20)
         graph = new.result()
     service.work()
     assert len(service.predictions(graph)) == 90
@@ -77,7 +71,7 @@ def test_a_worker_frozen_in_mid_transaction_holds_up_only_its_graph_and_is_cut_o
     def freeze(pool):
         with lease.write():
             waiting = pool.submit(service.label, graph, "n20")
-            wait_for(lambda: is_blocked(service), 20)
+            wait_for(service.waits_for_a_lock, 20)
             service.label(other, "n20")
             assert service.get(f"/graphs/{graph}")["counts"]["labels"] == 9
             with service.database.read() as session:
@@ -87,6 +81,18 @@ def test_a_worker_frozen_in_mid_transaction_holds_up_only_its_graph_and_is_cut_o
     with ThreadPoolExecutor() as pool, pytest.raises(DatabaseAway):
         freeze(pool)
     assert service.get(f"/graphs/{graph}")["counts"]["labels"] == 10
+
+
+@pytest.mark.postgres
+def test_a_graph_that_is_locked_for_long_holds_up_neither_other_writers_nor_the_lane(service):
+    locked, other = service.create(), service.create()
+    with ThreadPoolExecutor(12) as pool:
+        with service.database.write() as session:
+            graphs.question_of(session, locked)
+            waiting = [pool.submit(service.label, locked, f"n{n}") for n in range(12)]
+            assert claim(service.database, Lane.TRAIN, 600).job.question_key == 2
+            service.label(other, "n20")
+        assert all(each.result()["round"] for each in waiting)
 
 
 @pytest.mark.postgres

@@ -190,4 +190,4 @@ def test_deleting_a_graph_leaves_the_other_whole_and_the_last_leaves_nothing(ser
     assert len(service.predictions(second)) == 60
 
     service.call("DELETE", f"/graphs/{second}")
-    assert service.filled_tables() == {"changes"}
+    assert service.filled_tables() == {"changes", "shared_settings"}

@@ -1,5 +1,6 @@
 import gzip
 import json
+import re
 import tracemalloc
 
 import anyio
@@ -96,6 +97,18 @@ def test_a_body_past_the_limit_is_refused_with_or_without_a_length(start_service
         assert "limit of 1000 bytes" in service.refusal(413, "POST", path, **chunked)
 
 
+def test_a_form_takes_descriptions_for_as_many_classes_as_json_does(service):
+    descriptions = {str(number): "x" * 2000 for number in range(600)}
+    fields = {
+        "name": "g",
+        "classes": ",".join(descriptions),
+        "descriptions": json.dumps(descriptions),
+    }
+    assert (
+        service.call("POST", "/graphs", **form() | {"data": fields})["descriptions"] == descriptions
+    )
+
+
 def test_gzip_is_read_in_a_body_and_in_a_form(service):
     packed = gzip.compress(json.dumps(toy_upload()).encode())
     assert service.call("POST", "/graphs", content=packed, headers=GZIP)["counts"]["nodes"] == 90
@@ -114,14 +127,22 @@ def test_gzip_is_read_in_a_body_and_in_a_form(service):
         (413, lambda: {"files": {"nodes": ("n.gz", gzip.compress(bytes(10**7)) * 50)}}),
         (422, lambda: {"content": b'{"nodes": [' + b"{}," * 10**6 + b"{}]}", "headers": JSON}),
         (422, lambda: {"files": {"nodes": ("n.csv", b"id,text\n" + b"a,\n" * 10**6)}}),
+        (422, lambda: {"content": b'{"links": [' + b"{}," * 10**6 + b"{}]}", "headers": JSON}),
+        (422, lambda: {"files": {"nodes": ("n.csv", b"id,text\n" + b"ab," * 10**6)}}),
+        (422, lambda: {"content": json.dumps(dict.fromkeys(range(10**5), 0)), "headers": JSON}),
     ],
-    ids=["gzip body", "gzip file", "objects", "rows"],
+    ids=["gzip body", "gzip file", "objects", "rows", "other objects", "cells", "keys"],
 )
 def test_what_would_swell_in_memory_is_refused_first(start_service, status, options):
-    service, options = start_service(max_body_bytes=4 * 10**6, max_nodes=1000), options()
+    service, options = (
+        start_service(max_body_bytes=4 * 10**6, max_nodes=1000, max_values=500_000),
+        options(),
+    )
     tracemalloc.start()
     try:
-        assert "SITGRAPH_MAX" in service.refusal(status, "POST", "/graphs", **options)
+        assert re.search(
+            "SITGRAPH_MAX|100000 keys", service.refusal(status, "POST", "/graphs", **options)
+        )
         assert tracemalloc.get_traced_memory()[1] < 60 * 10**6
     finally:
         tracemalloc.stop()

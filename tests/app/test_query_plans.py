@@ -22,7 +22,9 @@ def test_no_read_of_a_new_graph_takes_quadratic_work(service, postgres, database
     @event.listens_for(service.database.backend.readers, "before_cursor_execute")
     def explain(connection, _cursor, statement, parameters, *_):
         with connection.connection.cursor() as cursor:
-            [[[explained]]] = cursor.execute(f"EXPLAIN (ANALYZE, FORMAT JSON) {statement}", parameters)
+            [[[explained]]] = cursor.execute(
+                f"EXPLAIN (ANALYZE, FORMAT JSON) {statement}", parameters
+            )
         discarded[statement] = rows_discarded(explained["Plan"])
 
     service.work()

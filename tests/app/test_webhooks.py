@@ -24,7 +24,7 @@ class Receiver(BaseHTTPRequestHandler):
         body = self.rfile.read(int(self.headers["Content-Length"]))
         self.server.received.append((self.path, dict(self.headers), body))
         self.send_response(self.server.status)
-        self.send_header("Location", "/elsewhere")
+        self.send_header("Location", self.server.location)
         self.end_headers()
 
     def log_message(self, *_):
@@ -35,7 +35,7 @@ class Receiver(BaseHTTPRequestHandler):
 def receiver(hosts):
     hosts["hooks.test"] = ["127.0.0.1"]
     with ThreadingHTTPServer(("127.0.0.1", 0), Receiver) as server:
-        server.received, server.status = [], 204
+        server.received, server.status, server.location = [], 204, "/elsewhere"
         server.url = f"http://hooks.test:{server.server_port}/in?key=1"
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
@@ -177,11 +177,12 @@ def test_a_message_is_retried_under_the_same_id_and_no_redirect_is_followed(
     assert first == second
 
 
-def test_a_receiver_that_stays_down_is_given_up_on(service, receiver):
+@pytest.mark.parametrize(("status", "location"), [(503, "/"), (302, "login:page")])
+def test_a_receiver_that_keeps_failing_is_given_up_on(service, receiver, status, location):
     graph = service.create(rounds=1)
     _, path = subscribe(service, graph, receiver)
     service.work()
-    receiver.status = 503
+    receiver.status, receiver.location = status, location
     for _ in range(12):
         send(service)
         let_time_pass(service)

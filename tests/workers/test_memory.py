@@ -26,7 +26,7 @@ def memory(monkeypatch):
     return memory
 
 
-def test_the_batch_is_halved_until_it_fits_and_stays_so(service, memory):
+def test_the_batch_is_halved_until_it_fits_and_stays_so_for_that_graph(service, memory):
     roomy = service.create(rounds=1)
     service.work()
     memory.rows = max(memory) // 4
@@ -41,6 +41,9 @@ def test_the_batch_is_halved_until_it_fits_and_stays_so(service, memory):
     service.label(graph, "n20")
     service.work()
     assert 1 < max(memory) <= memory.rows
+    service.label(roomy, "n20")
+    service.work()
+    assert max(memory) > memory.rows
 
 
 def test_a_job_that_fits_in_no_batch_fails_with_the_remedy(service, memory):

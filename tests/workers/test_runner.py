@@ -105,7 +105,7 @@ def test_a_cancelled_round_stops_working(service, graph, after):
 def test_a_graph_deleted_in_mid_round_stays_deleted(service, graph, before_the_flip):
     before_the_flip(lambda: service.call("DELETE", f"/graphs/{graph}"))
     service.work()
-    assert service.filled_tables() == {"changes"}
+    assert service.filled_tables() == {"changes", "shared_settings"}
 
 
 @pytest.mark.parametrize("rounds", [0, 1])
