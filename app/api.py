@@ -11,6 +11,7 @@ from prometheus_client import CollectorRegistry, ProcessCollector
 from sitgraph.app import housekeeping
 from sitgraph.app.audits.endpoints import router as audits
 from sitgraph.app.auth.admin_token import admin_token
+from sitgraph.app.auth.callers import Callers
 from sitgraph.app.auth.endpoints import router as tokens
 from sitgraph.app.background import repeating
 from sitgraph.app.changes.endpoints import router as changes
@@ -77,7 +78,7 @@ def create_api(settings: Settings) -> FastAPI:
     ProcessCollector(registry=metrics)
     api.state.settings, api.state.metrics = settings, metrics
     api.state.database, api.state.broker = database, broker
-    api.add_middleware(Gate, database=database, admin_token=admin_token(settings), stated=settings)
+    api.add_middleware(Gate, callers=Callers(database, admin_token(settings)), stated=settings)
     api.add_middleware(Observer, registry=metrics)
     handle_errors(api)
     for router in _ROUTERS:

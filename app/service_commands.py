@@ -125,11 +125,6 @@ def _work(arguments: argparse.Namespace) -> None:
     from sitgraph.app.tables import Lane
 
     settings = read_settings(arguments.home, device=arguments.device, threads=arguments.threads)
-    if arguments.check:
-        with _opened(settings) as database, database.read() as session:
-            present = presence.counts(session, socket.gethostname())
-        lacking = [presence.lack(lane) for lane in arguments.lanes if not present[lane]]
-        sys.exit("\n".join(lacking) or None)
     if not settings.broker_url:
         sys.exit(
             "sitgraph: set SITGRAPH_BROKER_URL, here and for the API. Without a broker, "
@@ -142,6 +137,11 @@ def _work(arguments: argparse.Namespace) -> None:
                 f"sitgraph: there is no {database.backend}. Set SITGRAPH_DATABASE_URL, or --home, "
                 "as the API has it."
             )
+        if arguments.check:
+            with database.read() as session:
+                present = presence.counts(session, socket.gethostname())
+            lacking = [presence.lack(lane) for lane in arguments.lanes if not present[lane]]
+            sys.exit("\n".join(lacking) or None)
         migrate(database)
     logging.getLogger(__name__).info("Working on %s", database.backend)
     stopping = threading.Event()

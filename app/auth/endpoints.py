@@ -1,7 +1,10 @@
+import time
+
 from fastapi import APIRouter
 
 from sitgraph.app.auth import service
 from sitgraph.app.auth.access import Admin, Viewer
+from sitgraph.app.auth.callers import REMEMBERED_SECONDS
 from sitgraph.app.auth.schemas import Caller, TokenCreate, TokenCreated, TokenState
 from sitgraph.app.pages import Page
 from sitgraph.app.web.paging import Paging
@@ -30,5 +33,7 @@ def list_tokens(access: Admin, paging: Paging) -> Page[TokenState]:
 
 @router.delete("/tokens/{token}")
 def revoke_token(access: Admin, token: str) -> TokenState:
-    """`token` is its id. It stops working at once, on every API process."""
-    return access.write(lambda session: service.revoke(session, token))
+    """`token` is its id. By the time of the reply, no API process accepts it."""
+    revoked = access.write(lambda session: service.revoke(session, token))
+    time.sleep(REMEMBERED_SECONDS)
+    return revoked

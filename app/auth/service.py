@@ -22,14 +22,12 @@ UNKNOWN = (
 _BY_HASH = select(Token.__table__).where(Token.secret_hash == bindparam("hash"))
 
 
-def identify(session: Session, secret: str) -> Caller:
-    token = session.connection().execute(_BY_HASH, {"hash": _hashed(secret)}).first()
+def find(session: Session, secret_hash: bytes) -> Caller:
+    token = session.connection().execute(_BY_HASH, {"hash": secret_hash}).first()
     if token is None:
         raise Unauthorized(UNKNOWN)
     if token.revoked_at:
         raise Unauthorized("The token has been revoked. Ask an admin for a new one.")
-    if token.expires_at and token.expires_at <= now():
-        raise Unauthorized("The token has expired. Ask an admin for a new one.")
     return Caller.model_validate(token)
 
 
@@ -47,7 +45,7 @@ def create(session: Session, body: TokenCreate) -> TokenCreated:
     if unknown := [graph for graph in body.graphs or [] if graph not in known]:
         raise Invalid(f"graphs: there is no graph {quoted(unknown[0])}. GET /graphs lists the ids.")
     secret = PREFIX + secrets.token_urlsafe(32)
-    token = Token(**dict(body), secret_hash=_hashed(secret))
+    token = Token(**dict(body), secret_hash=hashed(secret))
     session.add(token)
     session.flush()
     return TokenCreated(**dict(TokenState.model_validate(token)), secret=secret)
@@ -66,5 +64,5 @@ def revoke(session: Session, token_id: str) -> TokenState:
     return TokenState.model_validate(token)
 
 
-def _hashed(secret: str) -> bytes:
+def hashed(secret: str) -> bytes:
     return hashlib.sha256(secret.encode()).digest()

@@ -1,6 +1,5 @@
 """Refuses what it can before a body is read: an unknown caller, too many requests, too much."""
 
-import secrets
 from collections import Counter
 from time import time
 
@@ -10,10 +9,9 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from sitgraph.app import limits
-from sitgraph.app.auth import service as tokens
+from sitgraph.app.auth.callers import Callers
 from sitgraph.app.auth.schemas import Caller
-from sitgraph.app.errors import Malformed, Refusal, TooFast, Unauthorized
-from sitgraph.app.storage.database import Database
+from sitgraph.app.errors import Malformed, Refusal, TooFast
 from sitgraph.app.web.bodies import Body
 from sitgraph.app.web.problems import refusal_reply
 
@@ -22,11 +20,8 @@ _LINGER_SECONDS = 5
 
 
 class Gate:
-    def __init__(
-        self, app: ASGIApp, database: Database, admin_token: str, stated: limits.Limits
-    ) -> None:
-        self._app, self._database, self._limits = app, database, stated
-        self._admin_token = admin_token.encode()
+    def __init__(self, app: ASGIApp, callers: Callers, stated: limits.Limits) -> None:
+        self._app, self._callers, self._limits = app, callers, stated
         self._minute, self._requests = 0, Counter[str]()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -36,7 +31,8 @@ class Gate:
         headers = Headers(scope=scope)
         try:
             if scope["path"] not in PUBLIC_PATHS:
-                caller = scope.setdefault("state", {})["caller"] = await self._identify(headers)
+                caller = await self._callers.identify(headers.get("authorization", ""))
+                scope.setdefault("state", {})["caller"] = caller
                 self._count(caller)
             if "\0" in scope["path"] or b"%00" in scope["query_string"]:
                 raise Malformed("The address holds %00, which no id or name does.")
@@ -44,19 +40,6 @@ class Gate:
         except Refusal as refusal:
             return await _send_and_linger(refusal_reply(refusal), receive, send)
         return await self._app(scope, body.receive, send)
-
-    async def _identify(self, headers: Headers) -> Caller:
-        scheme, _, secret = headers.get("authorization", "").partition(" ")
-        secret = secret.strip() if scheme.lower() == "bearer" else ""
-        if secret and secrets.compare_digest(secret.encode("latin-1"), self._admin_token):
-            return tokens.ADMIN
-        if not secret.startswith(tokens.PREFIX):
-            raise Unauthorized(tokens.UNKNOWN)
-        return await anyio.to_thread.run_sync(self._look_up, secret)
-
-    def _look_up(self, secret: str) -> Caller:
-        with self._database.read() as session:
-            return tokens.identify(session, secret)
 
     def _count(self, caller: Caller) -> None:
         minute, second = divmod(int(time()), 60)

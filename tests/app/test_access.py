@@ -187,7 +187,7 @@ def test_a_token_ends_when_it_is_revoked_or_expires(start_service, monkeypatch):
     assert "revoked" in other_process.refusal(401, "GET", "/me", headers=revoked)
 
     assert service.call("GET", "/me", headers=expiring)["role"] == "viewer"
-    monkeypatch.setattr("sitgraph.app.auth.service.now", lambda: ends)
+    monkeypatch.setattr("sitgraph.app.auth.callers.now", lambda: ends)
     assert "expired" in service.refusal(401, "GET", "/me", headers=expiring)
 
 

@@ -1,6 +1,8 @@
 """Messages go only to a receiver of the test's own, on loopback."""
 
 import json
+import ssl
+import subprocess
 import threading
 from datetime import timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -16,7 +18,7 @@ from sitgraph.app.webhooks import outbox
 from sitgraph.app.webhooks.addresses import is_allowed
 from sitgraph.app.webhooks.sender import Sender
 from sitgraph.workers import publishing
-from tests.toy import CLASSES
+from tests.toy import CLASSES, toy_upload
 
 
 class Receiver(BaseHTTPRequestHandler):
@@ -97,6 +99,32 @@ def test_a_finished_round_is_sent_once_and_the_reference_library_verifies_it(ser
     assert secret not in json.dumps(
         [service.get(f"/graphs/{graph}/webhooks"), service.get("/audit-log")]
     )
+
+
+@pytest.mark.sqlite
+@pytest.mark.parametrize(
+    ("certified", "status"), [("hooks.test", "delivered"), ("other.test", "waiting")]
+)
+def test_https_checks_the_certificate_against_the_name(
+    service, receiver, tmp_path, monkeypatch, certified, status
+):
+    pem = tmp_path / "own.pem"
+    command = "openssl req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256 -subj /CN=test"
+    options = ["-addext", f"subjectAltName=DNS:{certified}", "-keyout", pem, "-out", pem]
+    subprocess.run([*command.split(), *options], check=True, capture_output=True)
+    monkeypatch.setenv("SSL_CERT_FILE", str(pem))
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    context.load_cert_chain(pem)
+    receiver.socket = context.wrap_socket(receiver.socket, server_side=True)
+    receiver.url = receiver.url.replace("http", "https")
+
+    created = service.call("POST", "/graphs", toy_upload())
+    _, path = subscribe(service, created["id"], receiver)
+    service.call("POST", f"/rounds/{created['round']}/cancel")
+    send(service)
+    [message] = messages(service, path)
+    assert message["status"] == status
+    assert ("Hostname mismatch" in str(message["error"])) == (status == "waiting")
 
 
 def test_following_the_crossings_gives_the_nodes_that_are_above_the_threshold(service, receiver):
