@@ -29,12 +29,18 @@ class Persistence:
 
 @contextmanager
 def repeating(
-    name: str, chore: Callable[[], object], seconds: float, wake: threading.Event | None = None
+    name: str,
+    chore: Callable[[], object],
+    seconds: float,
+    wake: threading.Event | None = None,
+    *,
+    at_once: bool = True,
 ) -> Iterator[None]:
-    """Do `chore` at once, and then after each pause, which `wake` cuts short."""
+    """Do `chore` after each pause, which `wake` cuts short, and by default `at_once` too."""
     done, woken, persistence = threading.Event(), wake or threading.Event(), Persistence(name)
 
     def repeat() -> None:
+        done.wait(0 if at_once else seconds)
         while not done.is_set():
             with persistence.attempt():
                 chore()

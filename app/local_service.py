@@ -54,11 +54,15 @@ def _checked(reply: httpx.Response) -> httpx.Response:
     return reply
 
 
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
 @contextmanager
 def local_service(home: Path, settings: Mapping[str, str] = {}) -> Iterator[LocalService]:
     """Serve from `home`, with `settings` as further environment variables. Logs to serve.log."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
     token = settings.get("SITGRAPH_ADMIN_TOKEN") or secrets.token_urlsafe(24)
     # An operator's own servers must not receive throwaway graphs.
     embedded = {"SITGRAPH_DATABASE_URL": "", "SITGRAPH_BROKER_URL": ""}

@@ -1,14 +1,11 @@
 """Encoding and bulk scoring through the API, by two one-thread Celery workers against one."""
 
-import tempfile
 import time
-from pathlib import Path
 from typing import Any
 
 from benchmarks.measure import environment_of, parse_arguments, print_table
 from sitgraph.app.demo.dataset import Dataset
-from tests.deployment import deployment, wait_for
-from tests.servers import Postgres, Redis
+from tests.deployment import throwaway, wait_for
 
 POOL_SIZE = 40_000
 PHASES = ("encoding", "scoring")
@@ -18,28 +15,23 @@ def run(
     data: Dataset, settings: dict[str, str], workers: int
 ) -> tuple[dict[str, float], dict[str, dict[str, Any]]]:
     """The seconds in each phase, which include a helper's cold start, and the predictions."""
-    with Postgres() as postgres, Redis() as redis, tempfile.TemporaryDirectory() as folder:
-        urls = {"SITGRAPH_DATABASE_URL": postgres.url(), "SITGRAPH_BROKER_URL": redis.url}
-        with deployment(Path(folder), settings | urls) as started:
-            api = started.serve()
-            for _ in range(workers):
-                started.worker("--lanes=train", "--threads=1")
-            wait_for(lambda: api.client.get("/readyz").json()["workers"]["train"] == workers)
-            config = {"rounds": 1, "pool_size": POOL_SIZE, "promote": "always"}
-            created = api.call("POST", "/graphs", data.upload(data.sample(1, seed=0), config))
-            seconds, path, last = (
-                dict.fromkeys(PHASES, 0.0),
-                f"/graphs/{created['id']}",
-                time.monotonic(),
-            )
-            # There is no live lane, so the queue's job stays.
-            while jobs := [job for job in api.call("GET", path)["jobs"] if job["kind"] != "queue"]:
-                time.sleep(0.5)
-                step, last = time.monotonic() - last, time.monotonic()
-                if jobs[0]["phase"] in seconds:
-                    seconds[jobs[0]["phase"]] += step
-            assert api.call("GET", path)["served_round"] == created["round"]
-            return seconds, api.predictions(created["id"])
+    with throwaway(settings) as started:
+        api = started.serve()
+        for _ in range(workers):
+            started.worker("--lanes=train", "--threads=1")
+        wait_for(lambda: api.client.get("/readyz").json()["workers"]["train"] == workers)
+        config = {"rounds": 1, "pool_size": POOL_SIZE, "promote": "always"}
+        created = api.call("POST", "/graphs", data.upload(data.sample(1, seed=0), config))
+        path = f"/graphs/{created['id']}"
+        seconds, last = dict.fromkeys(PHASES, 0.0), time.monotonic()
+        # There is no live lane, so the queue's job stays.
+        while jobs := [job for job in api.call("GET", path)["jobs"] if job["kind"] != "queue"]:
+            time.sleep(0.5)
+            step, last = time.monotonic() - last, time.monotonic()
+            if jobs[0]["phase"] in seconds:
+                seconds[jobs[0]["phase"]] += step
+        assert api.call("GET", path)["served_round"] == created["round"]
+        return seconds, api.predictions(created["id"])
 
 
 def main() -> None:

@@ -1,22 +1,19 @@
 """Twenty reviewers at once, and the wait from a label to a worker, embedded and under Celery."""
 
 import statistics
-import tempfile
 import time
 from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from datetime import UTC, datetime
-from pathlib import Path
 from typing import Any
 
 import httpx
 
 from benchmarks.measure import environment_of, parse_arguments, print_table
 from sitgraph.app.local_service import LocalService
-from tests.deployment import deployment
-from tests.servers import Postgres, Redis
+from tests.deployment import throwaway
 
 REVIEWERS, SECONDS, WAKE_UPS = 20, 60, 10
 
@@ -24,15 +21,7 @@ REVIEWERS, SECONDS, WAKE_UPS = 20, 60, 10
 @contextmanager
 def service(settings: dict[str, str], with_servers: bool) -> Iterator[list[LocalService]]:
     """The API's processes: one on SQLite, or two on PostgreSQL with Redis and Celery."""
-    with ExitStack() as stack:
-        if with_servers:
-            postgres, redis = stack.enter_context(Postgres()), stack.enter_context(Redis())
-            settings = settings | {
-                "SITGRAPH_DATABASE_URL": postgres.url(),
-                "SITGRAPH_BROKER_URL": redis.url,
-            }
-        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        started = stack.enter_context(deployment(folder, settings))
+    with throwaway(settings, with_servers=with_servers) as started:
         if with_servers:
             started.worker()
         yield [started.serve() for _ in range(1 + with_servers)]

@@ -13,7 +13,8 @@ from functools import cache
 from pathlib import Path
 from urllib.parse import quote, urlsplit
 
-from tests.servers import NotInstalled, Postgres, Redis, free_port, program
+from sitgraph.app.local_service import free_port
+from tests.servers import NotInstalled, Postgres, Redis, program
 
 ROOT = Path(__file__).parents[1]
 CAPTURED = {"capture_output": True, "text": True, "stdin": subprocess.DEVNULL}

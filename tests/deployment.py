@@ -5,6 +5,7 @@ import os
 import secrets
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
@@ -14,6 +15,7 @@ from typing import Any, TypeVar, cast
 import psutil
 
 from sitgraph.app.local_service import LocalService, local_service
+from tests.servers import Postgres, Redis
 
 T = TypeVar("T")
 SITGRAPH = [sys.executable, "-P", "-m", "sitgraph.app.cli"]
@@ -90,3 +92,15 @@ def deployment(folder: Path, settings: Mapping[str, str]) -> Iterator[Deployment
     """Every process that it starts is stopped at the end."""
     with ExitStack() as stack:
         yield Deployment(folder, settings, stack)
+
+
+@contextmanager
+def throwaway(settings: Mapping[str, str], *, with_servers: bool = True) -> Iterator[Deployment]:
+    """In a temporary folder, and by default on a PostgreSQL and a Redis of its own."""
+    with ExitStack() as stack:
+        if with_servers:
+            postgres, redis = stack.enter_context(Postgres()), stack.enter_context(Redis())
+            urls = {"SITGRAPH_DATABASE_URL": postgres.url(), "SITGRAPH_BROKER_URL": redis.url}
+            settings = {**settings, **urls}
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        yield stack.enter_context(deployment(folder, settings))

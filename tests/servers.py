@@ -4,7 +4,6 @@ import os
 import secrets
 import shutil
 import signal
-import socket
 import subprocess
 import tempfile
 import time
@@ -17,16 +16,13 @@ from typing import Any, Self
 import psycopg
 import redis
 
+from sitgraph.app.local_service import free_port
+
 _START_SECONDS = 60
 
 
 class NotInstalled(Exception):
     pass
-
-
-def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
 
 
 def program(name: str) -> str:

@@ -46,7 +46,7 @@ def encode_graph(
         identity = encoding.text_encoder
     else:
         identity = models.text_encoder.identity
-        store_missing_vectors(lease, question.graph_key, models.text_encoder, shard_size, progress)
+        store_missing_vectors(lease, question, models.text_encoder, shard_size, progress)
 
     progress.advance("fitting")
     with lease.database.read() as session:

@@ -87,12 +87,10 @@ class Lease:
 
     def heartbeat(self) -> AbstractContextManager[None]:
         def beat() -> None:
-            # A quick job is over before its first beat is due.
-            if now() - (self.job.started_at or now()) > timedelta(seconds=_HEARTBEAT_SECONDS / 2):
-                with suppress(LeaseLost), self.write():
-                    pass
+            with suppress(LeaseLost), self.write():
+                pass
 
-        return repeating("The heartbeat", beat, _HEARTBEAT_SECONDS)
+        return repeating("The heartbeat", beat, _HEARTBEAT_SECONDS, at_once=False)
 
 
 def _release(session: Session, job: Job) -> None:

@@ -1,14 +1,13 @@
 """Encoding the texts that have no vector yet, in shards."""
 
-from typing import Any
-
 import numpy as np
 import torch
 from sqlalchemy import exists, func, select
 from torch import Tensor
 
+from sitgraph.app.graphs import nodes
 from sitgraph.app.storage.bulk import chunks, insert_new_rows
-from sitgraph.app.tables import Node, TextVector
+from sitgraph.app.tables import Node, Question, TextVector, text_hash
 from sitgraph.workers.leases import Lease
 from sitgraph.workers.shards import Declined, Request, share_out
 from sitgraph_core.progress import Progress
@@ -26,10 +25,10 @@ def unpacked(vectors: list[bytes]) -> Tensor:
 
 
 def store_missing_vectors(
-    lease: Lease, graph_key: int, encoder: TextEncoder, shard_size: int, progress: Progress
+    lease: Lease, question: Question, encoder: TextEncoder, shard_size: int, progress: Progress
 ) -> None:
     def work(request: Request) -> None:
-        encode_shard(lease, graph_key, encoder, request, progress)
+        encode_shard(lease, question, encoder, request, progress)
         lease.give_way()
 
     progress.advance("encoding")
@@ -37,7 +36,7 @@ def store_missing_vectors(
         TextVector.text_hash == Node.text_hash, TextVector.text_encoder == encoder.identity
     )
     first, length = func.min(Node.number), func.min(func.length(Node.text))
-    missing = select(first, length).where(Node.graph_key == graph_key, ~known)
+    missing = select(first, length).where(Node.graph_key == question.graph_key, ~known)
     with lease.database.read() as session:
         rows = session.execute(missing.group_by(Node.text_hash).order_by(length, first)).all()
     costs = {
@@ -46,42 +45,34 @@ def store_missing_vectors(
     progress.expect(sum(costs.values()))
 
     for window in chunks(costs, _WINDOW_SHARDS * shard_size):
-        texts = {row.number: row.text for row in _read(lease, graph_key, window)}
+        with lease.database.read() as session:
+            texts = nodes.texts(session, question, window)
         # Texts of like length share a shard, so that it needs little padding.
         tokens = dict(zip(texts, encoder.token_counts(list(texts.values())), strict=True))
         requests = [
             {
                 "text_encoder": encoder.identity,
-                "nodes": nodes,
-                "cost": sum(map(costs.__getitem__, nodes)),
+                "nodes": shard,
+                "cost": sum(map(costs.__getitem__, shard)),
             }
-            for nodes in chunks(sorted(tokens, key=lambda node: (-tokens[node], node)), shard_size)
+            for shard in chunks(sorted(tokens, key=lambda node: (-tokens[node], node)), shard_size)
         ]
         share_out(lease, requests, work, progress, "encoding")
 
 
 def encode_shard(
-    lease: Lease, graph_key: int, own: TextEncoder, request: Request, progress: Progress
+    lease: Lease, question: Question, own: TextEncoder, request: Request, progress: Progress
 ) -> None:
     if (encoder := own.acting_as(request["text_encoder"])) is None:
         raise Declined
-    # In the order of the hashes, or two graphs with the same texts could deadlock.
-    nodes = sorted(_read(lease, graph_key, request["nodes"]), key=lambda node: node.text_hash)
-    vectors = encoder.encode([node.text for node in nodes]).numpy().astype(VECTOR_TYPE)
+    with lease.database.read() as session:
+        # In the order of the hashes, or two graphs with the same texts could deadlock.
+        texts = sorted(nodes.texts(session, question, request["nodes"]).values(), key=text_hash)
+    vectors = encoder.encode(texts).numpy().astype(VECTOR_TYPE)
     rows = [
-        {"text_hash": node.text_hash, "text_encoder": encoder.identity, "vector": vector.tobytes()}
-        for node, vector in zip(nodes, vectors, strict=True)
+        {"text_hash": text_hash(text), "text_encoder": encoder.identity, "vector": vector.tobytes()}
+        for text, vector in zip(texts, vectors, strict=True)
     ]
     with lease.write() as (session, _):
         insert_new_rows(session, TextVector, rows)
     progress.advance("encoding", request["cost"])
-
-
-def _read(lease: Lease, graph_key: int, numbers: list[int]) -> list[Any]:
-    query = select(Node.number, Node.text_hash, Node.text).filter_by(graph_key=graph_key)
-    with lease.database.read() as session:
-        return [
-            row
-            for chunk in chunks(numbers)
-            for row in session.execute(query.where(Node.number.in_(chunk)))
-        ]

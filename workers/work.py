@@ -117,7 +117,7 @@ class Work:
                 shards.reply(lease, result, progress)
             else:
                 encoder = self._bench.models.text_encoder
-                encode_shard(lease, question.graph_key, encoder, shard.request, progress)
+                encode_shard(lease, question, encoder, shard.request, progress)
                 shards.reply(lease, None, progress)
         except (shards.Declined, ModelError):
             logger.warning(

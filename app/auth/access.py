@@ -49,12 +49,14 @@ class Access:
     ) -> Reply:
         """`work`, its entry in the audit log and its receipt, all in one transaction."""
         route = self._request.scope["route"]
+        named = {name: id for name, id in self._request.path_params.items() if name != "graph"}
+        summary = changes.summary(details) | named
         with self._writing() as session:
             if self.repeatable:
                 self.repeatable.replay_if_done(session)
             reply = work(session)
-            named = {name: id for name, id in self._request.path_params.items() if name != "graph"}
-            summary = changes.summary(details, reply) | named
+            if made := getattr(reply, "id", None):
+                summary["id"] = made
             changes.record(session, route.name, self.caller, summary)
             if self.repeatable:
                 self.repeatable.keep(session, route.status_code or 200, reply)

@@ -36,15 +36,15 @@ def record(
     )
 
 
-def summary(body: BaseModel | Mapping[str, Any] | None, reply: BaseModel | None) -> dict[str, Any]:
-    """What was asked for, with long lists cut and counted, and the id of what came of it."""
+def summary(body: BaseModel | Mapping[str, Any] | None) -> dict[str, Any]:
+    """What was asked for, with long lists cut and counted."""
     if isinstance(body, BaseModel):
         body = body.model_dump(mode="json", by_alias=True, exclude_unset=True, exclude_none=True)
     details = dict(body or {})
     for name, value in list(details.items()):
         if isinstance(value, list) and len(value) > _MAX_LISTED:
             details |= {name: value[:_MAX_LISTED], f"{name}_count": len(value)}
-    return details | ({"id": made} if (made := getattr(reply, "id", None)) else {})
+    return details
 
 
 def list_changes(session: Session, request: ChangesRequest) -> Page[ChangeState]:

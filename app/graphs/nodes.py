@@ -23,6 +23,10 @@ def text_hashes(session: Session, question: Question, numbers: Iterable[int]) ->
     return _look_up(session, question, Node.number, numbers, Node.text_hash)
 
 
+def texts(session: Session, question: Question, numbers: Iterable[int]) -> dict[int, str]:
+    return _look_up(session, question, Node.number, numbers, Node.text)
+
+
 def _look_up(
     session: Session,
     question: Question,
