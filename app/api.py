@@ -33,6 +33,7 @@ from sitgraph.app.settings import Settings
 from sitgraph.app.storage.database import Database
 from sitgraph.app.storage.schema import migrate
 from sitgraph.app.tables import Lane
+from sitgraph.app.uploads.endpoints import router as uploads
 from sitgraph.app.web.gate import Gate
 from sitgraph.app.web.observer import Observer
 from sitgraph.app.web.openapi import REFUSAL, DescribedApi
@@ -41,7 +42,7 @@ from sitgraph.app.webhooks.endpoints import router as webhooks
 from sitgraph.app.webhooks.sender import Sender
 
 _ROUTERS = (
-    *(predictions, explanations, graphs, labels, review, links, rounds, promotion, audits),
+    *(predictions, explanations, uploads, graphs, labels, review, links, rounds, promotion, audits),
     *(webhooks, tokens, changes, health),
 )
 

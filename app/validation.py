@@ -106,6 +106,12 @@ NodeId = Annotated[str, BeforeValidator(_identifier)]
 Name = Annotated[
     str, Field(max_length=200), BeforeValidator(_identifier), AfterValidator(str.strip)
 ]
+KindName = Annotated[
+    str,
+    Field(max_length=40),
+    BeforeValidator(_identifier),
+    AfterValidator(lambda name: "_".join(name.lower().split())),
+]
 Description = Annotated[
     str, Field(max_length=2000), BeforeValidator(storable), AfterValidator(str.strip)
 ]

@@ -51,6 +51,9 @@ class Config(BaseModel):
         "default 0 if the upload has `linked` pairs.",
     )
     directed: bool = Field(False, description="Tell incoming edges from outgoing ones.")
+    similar_text: bool | None = Field(
+        None, description="Join nodes with like texts. By default, if nothing else joins any."
+    )
     seed: int = Field(0, ge=0, lt=2**63, description="Seeds the rounds' and the queue's choices.")
 
 

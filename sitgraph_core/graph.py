@@ -13,11 +13,25 @@ Features = Mapping[str, float | str | bool]
 
 
 @dataclass(frozen=True)
+class Groups:
+    """Memberships, each tensor [num_memberships]. A group stands for all edges among its nodes.
+
+    Groups are numbered from 0, each is of one kind, and a node is in it at most once.
+    """
+
+    nodes: Tensor
+    groups: Tensor
+    kinds: Tensor
+
+
+@dataclass(frozen=True)
 class Graph:
     """A text-attributed graph whose nodes are numbered from 0.
 
     text_vectors: [num_nodes, dim]; edge_index: [2, num_edges]; edge_weight: [num_edges];
-    features: empty, or one mapping a node, with numbers and categories by name.
+    features: empty, or one mapping a node, with numbers and categories by name;
+    edge_kind: [num_edges], positions in `kinds`, or None if all are of the first.
+    `similar_text` also joins nodes with like texts; None does if nothing else joins any.
     """
 
     texts: Sequence[str]
@@ -26,6 +40,10 @@ class Graph:
     edge_weight: Tensor | None = None
     features: Sequence[Features] = ()
     directed: bool = False
+    kinds: Sequence[str] = ("link",)
+    edge_kind: Tensor | None = None
+    groups: Groups | None = None
+    similar_text: bool | None = False
 
     @property
     def num_nodes(self) -> int:

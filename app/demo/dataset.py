@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from sitgraph.app.errors import Invalid
-from sitgraph.app.graphs.csv_table import read_csv
+from sitgraph.app.files.csv_table import read_csv
 
 SHIPPED = Path(__file__).parent / "data"
 

@@ -1,84 +1,15 @@
-import sys
 from datetime import datetime
-from typing import Annotated, Any, NotRequired
+from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, Field, with_config
-from typing_extensions import TypedDict
+from pydantic import BaseModel, Field
 
 from sitgraph.app.jobs.schemas import JobProgress
-from sitgraph.app.labels.schemas import Training
-from sitgraph.app.links.schemas import LabelledPair
 from sitgraph.app.pages import PageRequest
 from sitgraph.app.tables import Kind
 from sitgraph.app.validation import (
-    Descriptions,
-    Input,
-    Moment,
-    Name,
-    NodeId,
-    Text,
     at_most,
-    few_keys,
-    storable,
 )
 from sitgraph_core.config import Config
-
-
-def _features(value: Any) -> dict[str, Any]:
-    if isinstance(value, list):
-        value = {str(position): item for position, item in enumerate(value)}
-    if not isinstance(value, dict) or any(isinstance(item, dict | list) for item in value.values()):
-        raise ValueError("must be an object or a list of numbers, strings and booleans")
-    if any(isinstance(item, int) and abs(item) > sys.float_info.max for item in value.values()):
-        raise ValueError("holds a number that is too large")
-    return {name: item for name, item in storable(value).items() if item is not None}
-
-
-Features = Annotated[
-    dict[str, Any],
-    BeforeValidator(_features, json_schema_input_type=dict[str, float | str | bool] | list[float]),
-]
-
-
-class NodeCreate(Input):
-    id: NodeId
-    text: Text
-    label: Name | None = None
-    features: Features | None = Field(default=None, description="What the model may learn from.")
-    created_at: Moment | None = None
-    metadata: Annotated[dict[str, Any], BeforeValidator(storable)] | None = Field(
-        default=None, description="Stored and returned, but never shown to the model."
-    )
-
-
-# There are millions, and a model takes four times the memory of a dict.
-@with_config(Input.model_config)
-class EdgeCreate(TypedDict):
-    source: NodeId
-    target: NodeId
-    weight: NotRequired[Annotated[float | None, Field(ge=0, description="1 if absent.")]]
-
-
-_Edge = Annotated[EdgeCreate, BeforeValidator(few_keys)]
-
-
-class GraphCreate(Input):
-    # A list stops at its first bad item, since millions of errors would fill the memory.
-    name: Name
-    classes: Annotated[list[Name], Field(fail_fast=True), at_most("classes", "classes")] | None = (
-        Field(default=None, description="If absent, those of the labels.")
-    )
-    descriptions: Descriptions | None = Field(
-        default=None, description="What some or all of the classes mean."
-    )
-    config: Annotated[Config, BeforeValidator(few_keys)] | None = None
-    nodes: Annotated[
-        list[NodeCreate], Field(min_length=1, fail_fast=True), at_most("nodes", "nodes")
-    ]
-    edges: Annotated[list[_Edge], Field(fail_fast=True), at_most("edges", "edges")] | None = None
-    pairs: (
-        Annotated[list[LabelledPair], Field(fail_fast=True), at_most("edges", "pairs")] | None
-    ) = Field(default=None, description="Labels for the link task.")
 
 
 class Counts(BaseModel):
@@ -116,10 +47,6 @@ class GraphState(BaseModel):
     )
     counts: Counts
     created_at: datetime
-
-
-class GraphCreated(Training, GraphState):
-    pass
 
 
 class NodeState(BaseModel):

@@ -9,50 +9,26 @@ from sitgraph.app import questions
 from sitgraph.app.errors import Conflict, NotFound, quoted
 from sitgraph.app.graphs.schemas import (
     Counts,
-    GraphCreated,
     GraphState,
     NodesRequest,
     NodeState,
     PendingJob,
 )
-from sitgraph.app.graphs.upload import Upload
 from sitgraph.app.jobs import service as jobs
-from sitgraph.app.labels import service as labels
 from sitgraph.app.pages import Page, PageRequest, page
 from sitgraph.app.promotion import service as promotion
-from sitgraph.app.storage.bulk import insert_rows
 from sitgraph.app.storage.postgres import lock
-from sitgraph.app.tables import Edge, Graph, Kind, Label, Node, Purpose, Question, TextVector
+from sitgraph.app.tables import Graph, Kind, Label, Node, Purpose, Question, TextVector
 from sitgraph_core.config import Config
 
 # Graphs share them, so a deletion must not overlook an upload that is under way.
-_TEXT_VECTORS = "text vectors"
+TEXT_VECTORS = "text vectors"
 _OTHER_TASK = {
     "node": "This graph's config.task is `link`, and this route is about nodes' classes. Use POST "
     "/graphs/{graph}/links/score or GET /graphs/{graph}/links/missing.",
     "link": "This graph's config.task is `node`. Upload it again with config.task `link`; its "
     "texts will not need encoding again.",
 }
-
-
-def create(session: Session, upload: Upload, actor: str) -> GraphCreated:
-    lock(session, _TEXT_VECTORS, shared=True)
-    graph = Graph(name=upload.name, node_count=len(upload.nodes), edge_count=len(upload.edges))
-    question = Question(
-        graph=graph,
-        classes=upload.classes,
-        descriptions=upload.descriptions,
-        config=upload.config.model_dump(),
-    )
-    session.add(question)
-    session.flush()
-    questions.lock(session, question.key)
-    insert_rows(session, Node, (row | {"graph_key": graph.key} for row in upload.nodes))
-    insert_rows(session, Edge, (row | {"graph_key": graph.key} for row in upload.edges))
-    labels.record_drawn(session, question, upload.drawn)
-    labels.record(session, question, upload.class_by_subject, actor)
-    training = labels.retrain(session, question)
-    return GraphCreated(**dict(state(session, question)), **dict(training))
 
 
 def question_of(session: Session, graph_id: str, task: str | None = None) -> Question:
@@ -141,7 +117,7 @@ def in_graph(question: Question, ids: list[str]) -> Any:
 
 def remove(session: Session, graph: Graph) -> None:
     """Delete the graph, all that hangs on it, and the text vectors that no other graph uses."""
-    lock(session, _TEXT_VECTORS)
+    lock(session, TEXT_VECTORS)
     own = select(Node.text_hash).filter_by(graph_key=graph.key)
     elsewhere = exists().where(Node.text_hash == TextVector.text_hash, Node.graph_key != graph.key)
     session.execute(delete(TextVector).where(TextVector.text_hash.in_(own), ~elsewhere))

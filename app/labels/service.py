@@ -100,7 +100,13 @@ def record(
             session,
             LabelEvent,
             (
-                row | {"text_hash": version, "actor": actor, "created_at": at}
+                {k: v for k, v in row.items() if k != "class_number"}
+                | {
+                    "label": question.classes[row["class_number"]],
+                    "text_hash": version,
+                    "actor": actor,
+                    "created_at": at,
+                }
                 for row, version in judged
             ),
         )

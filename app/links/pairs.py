@@ -58,17 +58,14 @@ def classes_by_code(
 
 
 def draw(
-    edges: Sequence[Mapping[str, Any]], num_nodes: int, config: Config, labels: Mapping[int, int]
+    edges: np.ndarray, num_nodes: int, config: Config, labels: Mapping[int, int]
 ) -> tuple[Config, dict[int, int]]:
     """Examples that need no expert, as the class of each code, and the config that says how many.
 
-    Linked pairs show what a link is, so by default no edge is drawn beside them.
+    edges: [count, 2], those with a weight. Linked pairs show what a link is, so by default no
+    edge is drawn beside them.
     """
-    real = [(edge["source"], edge["target"]) for edge in edges if edge["weight"] > 0]
-    codes, rng = (
-        edge_codes(np.array(real, np.int64).reshape(-1, 2)),
-        np.random.default_rng(config.seed),
-    )
+    codes, rng = edge_codes(edges), np.random.default_rng(config.seed)
     if "drawn_pairs" in config.model_fields_set or LINKED not in labels.values():
         drawn = draw_examples(codes, num_nodes, config.drawn_pairs, rng)
         return config, {code: number for number, side in enumerate(drawn) for code in side.tolist()}

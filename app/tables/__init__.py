@@ -1,6 +1,6 @@
 """The schema. `id` is a string that callers see, `key` an integer for joins.
 
-Within its graph a node is known by its `number`, which is also its row in the core's tensors. A
+Within its graph a node is known by its `number`, which workers map to a row of their tensors. A
 class is known by its position in its question's `classes`. A `subject` is a node's number, or for
 the link task a pair's code (`sitgraph_core.links.pairs`).
 """
@@ -8,21 +8,29 @@ the link task a pair's code (`sitgraph_core.links.pairs`).
 from sitgraph.app.tables.access import Change, Receipt, Role, Token
 from sitgraph.app.tables.base import Table, now
 from sitgraph.app.tables.graphs import (
+    FIRST_QUESTION,
+    PLAIN_KIND,
     ClassVector,
     Edge,
     Encoding,
     Graph,
+    Membership,
     Node,
+    OldText,
     Question,
     TextVector,
+    changed_since,
     text_hash,
 )
+from sitgraph.app.tables.history import Serving, Tenure
 from sitgraph.app.tables.jobs import (
     ERRANDS,
     PENDING,
     Job,
     Kind,
     Lane,
+    Load,
+    LoadPart,
     Query,
     Scoring,
     Shard,
@@ -30,7 +38,16 @@ from sitgraph.app.tables.jobs import (
     Status,
     Worker,
 )
-from sitgraph.app.tables.labels import Audit, AuditItem, Label, LabelEvent, Purpose, Review
+from sitgraph.app.tables.labels import (
+    Audit,
+    AuditItem,
+    Cause,
+    Label,
+    LabelEvent,
+    Purpose,
+    Reopened,
+    Review,
+)
 from sitgraph.app.tables.rounds import (
     DRIVERS,
     Prediction,
@@ -44,9 +61,12 @@ from sitgraph.app.tables.webhooks import Delivery, Webhook
 __all__ = [
     "DRIVERS",
     "ERRANDS",
+    "FIRST_QUESTION",
     "PENDING",
+    "PLAIN_KIND",
     "Audit",
     "AuditItem",
+    "Cause",
     "Change",
     "ClassVector",
     "Delivery",
@@ -58,7 +78,11 @@ __all__ = [
     "Label",
     "LabelEvent",
     "Lane",
+    "Load",
+    "LoadPart",
+    "Membership",
     "Node",
+    "OldText",
     "Prediction",
     "PredictionSet",
     "Pretraining",
@@ -67,18 +91,22 @@ __all__ = [
     "Query",
     "Question",
     "Receipt",
+    "Reopened",
     "Review",
     "Role",
     "Round",
     "Scoring",
+    "Serving",
     "Shard",
     "SharedSetting",
     "Status",
     "Table",
+    "Tenure",
     "TextVector",
     "Token",
     "Webhook",
     "Worker",
+    "changed_since",
     "now",
     "text_hash",
 ]

@@ -61,6 +61,7 @@ LONG = BigInteger().with_variant(Integer(), "sqlite")
 Key = Annotated[int, mapped_column(primary_key=True)]
 LongKey = Annotated[int, mapped_column(LONG, primary_key=True)]
 PublicId = Annotated[str, mapped_column(unique=True, default=lambda: secrets.token_hex(8))]
+Basis = Annotated[str, mapped_column(server_default="")]
 CreatedAt = Annotated[datetime, mapped_column(default=now)]
 # A worker may still hold the key of a deleted row, so keys are never reused.
 FRESH_KEYS = {"sqlite_autoincrement": True}

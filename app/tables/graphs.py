@@ -4,12 +4,14 @@ import hashlib
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Index, false
+from sqlalchemy import ColumnElement, Index, false, literal_column, text
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from sitgraph.app.tables.base import (
     CLUSTERED,
     FRESH_KEYS,
+    LONG,
+    Basis,
     CreatedAt,
     Key,
     PublicId,
@@ -17,13 +19,22 @@ from sitgraph.app.tables.base import (
     owner,
 )
 
+PLAIN_KIND = "link"
+FIRST_QUESTION = "default"
+_HAS_CHANGED = text("version > 0")
+
 
 def text_hash(text: str) -> bytes:
     return hashlib.sha256(text.encode()).digest()
 
 
 class Graph(Table):
-    """`restored_at` tells workers that what they remember of it may no longer hold."""
+    """`version` rises by one for each node that comes, changes or goes after the upload.
+
+    `numbered` is how many numbers its nodes have taken, of which none is used twice. `kinds` names
+    its kinds of edges and groups. `report` is what its latest load found. `restored_at` tells
+    workers that what they remember of it may no longer hold.
+    """
 
     __tablename__ = "graphs"
     __table_args__ = FRESH_KEYS
@@ -35,11 +46,27 @@ class Graph(Table):
     edge_count: Mapped[int]
     created_at: Mapped[CreatedAt]
     restored_at: Mapped[datetime | None]
+    numbered: Mapped[int] = mapped_column(server_default="0")
+    version: Mapped[int] = mapped_column(LONG, server_default="0")
+    deleted_version: Mapped[int] = mapped_column(LONG, server_default="0")
+    erased_version: Mapped[int] = mapped_column(LONG, server_default="0")
+    kinds: Mapped[list[str]] = mapped_column(server_default=f'["{PLAIN_KIND}"]')
+    language: Mapped[str | None]
+    report: Mapped[dict[str, Any] | None]
+    retention_days: Mapped[int | None]
+    retention_run_at: Mapped[datetime | None]
 
 
 class Node(Table):
+    """`version` is the graph's when it last needed scoring. The upload's have no `added_at`."""
+
     __tablename__ = "nodes"
-    __table_args__ = (Index(None, "id", "graph_key", unique=True),)
+    __table_args__ = (
+        Index(None, "id", "graph_key", unique=True),
+        Index(
+            None, "graph_key", "version", sqlite_where=_HAS_CHANGED, postgresql_where=_HAS_CHANGED
+        ),
+    )
 
     graph_key: Mapped[int] = owner("graphs", primary_key=True)
     number: Mapped[Key]
@@ -49,17 +76,60 @@ class Node(Table):
     features: Mapped[dict[str, Any] | None]
     metadata_: Mapped[dict[str, Any] | None] = mapped_column("metadata")
     text: Mapped[str]
+    text_version: Mapped[int] = mapped_column(server_default="1")
+    version: Mapped[int] = mapped_column(LONG, server_default="0")
+    added_at: Mapped[datetime | None]
+
+
+def changed_since(version: int) -> ColumnElement[bool]:
+    # Spelt out, or no database would know that the partial index applies.
+    return (Node.version > version) & (Node.version > literal_column("0"))
+
+
+class OldText(Table):
+    """What a node said before an edit, which an appeal may be about."""
+
+    __tablename__ = "old_texts"
+
+    graph_key: Mapped[int] = owner("graphs", primary_key=True)
+    node: Mapped[Key]
+    text_version: Mapped[Key]
+    text: Mapped[str]
 
 
 class Edge(Table):
+    """`kind` is a position in the graph's `kinds`."""
+
     __tablename__ = "edges"
-    __table_args__ = CLUSTERED
+    __table_args__ = (
+        Index(None, "graph_key", "source"),
+        Index(None, "graph_key", "target"),
+        CLUSTERED,
+    )
 
     graph_key: Mapped[int] = owner("graphs", primary_key=True)
     number: Mapped[Key]
     source: Mapped[int]
     target: Mapped[int]
     weight: Mapped[float]
+    kind: Mapped[int] = mapped_column(server_default="0")
+
+
+class Membership(Table):
+    """A node's place in a group, such as an author's posts, which stands for all edges among them.
+
+    The group of an `awaited` name is the replies to a node that has not come. If it does, they
+    become edges to it.
+    """
+
+    __tablename__ = "memberships"
+    __table_args__ = (Index(None, "graph_key", "node"), CLUSTERED)
+
+    graph_key: Mapped[int] = owner("graphs", primary_key=True)
+    name: Mapped[str] = mapped_column(primary_key=True)
+    kind: Mapped[Key]
+    node: Mapped[Key]
+    awaited: Mapped[bool] = mapped_column(server_default=false())
 
 
 class TextVector(Table):
@@ -73,13 +143,20 @@ class TextVector(Table):
 
 
 class Encoding(Table):
-    """Present once all of a graph's text vectors are. `transforms` is safetensors."""
+    """Present once the text vectors of a graph's upload are. `transforms` is safetensors.
+
+    Weights mean something only in the transforms that they were trained in, which `basis` names.
+    They were fitted to `fitted_nodes` nodes, at the graph's `fitted_version`.
+    """
 
     __tablename__ = "encodings"
 
     graph_key: Mapped[int] = owner("graphs", primary_key=True)
     text_encoder: Mapped[str]
     transforms: Mapped[bytes] = mapped_column(deferred=True)
+    basis: Mapped[Basis]
+    fitted_nodes: Mapped[int] = mapped_column(server_default="0")
+    fitted_version: Mapped[int] = mapped_column(LONG, server_default="0")
 
 
 class Question(Table):
@@ -87,11 +164,11 @@ class Question(Table):
 
     `label_version` rises with anything that a model learns from. `candidate_key` is the set of
     predictions that would be served if no operator had a say. `last_turn_at` is when the train lane
-    last took up one of its jobs.
+    last took up one of its jobs. `drift` is how the newest nodes compare with the labelled ones.
     """
 
     __tablename__ = "questions"
-    __table_args__ = FRESH_KEYS
+    __table_args__ = (Index(None, "graph_key", "name", unique=True), FRESH_KEYS)
 
     key: Mapped[Key]
     graph_key: Mapped[int] = owner("graphs")
@@ -104,6 +181,8 @@ class Question(Table):
     pinned: Mapped[bool] = mapped_column(server_default=false())
     error: Mapped[str | None]
     last_turn_at: Mapped[datetime | None]
+    name: Mapped[str] = mapped_column(server_default=FIRST_QUESTION)
+    drift: Mapped[dict[str, Any] | None]
 
     graph: Mapped[Graph] = relationship(lazy="joined", innerjoin=True)
 

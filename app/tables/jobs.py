@@ -11,6 +11,8 @@ from sitgraph.app.tables.base import FRESH_KEYS, CreatedAt, Key, PublicId, Table
 
 
 class Kind(StrEnum):
+    LOAD = "load"
+    ARRIVALS = "arrivals"
     QUEUE = "queue"
     QUICK = "quick"
     ROUND = "round"
@@ -86,6 +88,27 @@ class Query(Table):
     reply: Mapped[dict[str, Any] | None]
 
     job: Mapped[Job] = relationship(lazy="joined", innerjoin=True)
+
+
+class Load(Table):
+    """A job of kind `load`, until it ends. `request` says how to read its files."""
+
+    __tablename__ = "loads"
+
+    key: Mapped[int] = owner("jobs", primary_key=True)
+    request: Mapped[dict[str, Any]]
+    actor: Mapped[str]
+
+
+class LoadPart(Table):
+    """A piece of one of a load's files, since workers share no disk with the API."""
+
+    __tablename__ = "load_parts"
+
+    load_key: Mapped[int] = owner("loads", primary_key=True)
+    file: Mapped[Key]
+    position: Mapped[Key]
+    content: Mapped[bytes]
 
 
 class Shard(Table):

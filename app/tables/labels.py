@@ -4,6 +4,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
+from sqlalchemy import Index
 from sqlalchemy.orm import Mapped, mapped_column
 
 from sitgraph.app.tables.base import (
@@ -25,15 +26,29 @@ class Purpose(StrEnum):
     DRAWN = "drawn"
 
 
+class Cause(StrEnum):
+    GIVEN = "given"
+    WITHDRAWN = "withdrawn"
+    TEXT_EDITED = "text_edited"
+    CLASS_MERGED = "class_merged"
+    CLASS_RETIRED = "class_retired"
+    CLASS_RESTORED = "class_restored"
+
+
 class LabelEvent(Table):
-    """An expert's judgement of one version of a text, or of two. Never changed."""
+    """A change of the label on one version of a text, or of two. Never changed.
+
+    `label` is the class's name at the time, and null where the subject was left without one.
+    """
 
     __tablename__ = "label_events"
+    __table_args__ = (Index(None, "question_key", "subject"),)
 
     key: Mapped[Key]
     question_key: Mapped[int] = owner("questions")
     subject: Mapped[int] = mapped_column(LONG)
-    class_number: Mapped[int]
+    label: Mapped[str | None]
+    cause: Mapped[str] = mapped_column(server_default=Cause.GIVEN.value)
     text_hash: Mapped[bytes]
     actor: Mapped[str]
     purpose: Mapped[str] = mapped_column(server_default=Purpose.TRAINING.value)
@@ -52,8 +67,20 @@ class Label(Table):
     purpose: Mapped[str] = mapped_column(server_default=Purpose.TRAINING.value)
 
 
+class Reopened(Table):
+    """A node that lost its `label` to an edit or a retired class, and waits for another."""
+
+    __tablename__ = "reopened"
+    __table_args__ = CLUSTERED
+
+    question_key: Mapped[int] = owner("questions", primary_key=True)
+    node: Mapped[Key]
+    label: Mapped[str]
+    cause: Mapped[str]
+
+
 class Review(Table):
-    """What experts should look at, as of `label_version`.
+    """What experts should look at, as of `label_version` and `graph_version`.
 
     `queues` holds lists of [node, reason], under `useful`, `random` and each class's number.
     """
@@ -62,6 +89,7 @@ class Review(Table):
 
     question_key: Mapped[int] = owner("questions", primary_key=True)
     label_version: Mapped[int]
+    graph_version: Mapped[int] = mapped_column(LONG, server_default="0")
     queues: Mapped[dict[str, Any]] = mapped_column(deferred=True)
     suspects: Mapped[list[Any]] = mapped_column(deferred=True)
 

@@ -6,7 +6,17 @@ import numpy as np
 from sqlalchemy import false
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
-from sitgraph.app.tables.base import CLUSTERED, FRESH_KEYS, Key, LongKey, PublicId, Table, owner
+from sitgraph.app.tables.base import (
+    CLUSTERED,
+    FRESH_KEYS,
+    LONG,
+    Basis,
+    Key,
+    LongKey,
+    PublicId,
+    Table,
+    owner,
+)
 from sitgraph.app.tables.jobs import Job
 
 
@@ -32,6 +42,8 @@ class Round(Table):
     promoted: Mapped[bool | None]
     reason: Mapped[str | None]
     weights: Mapped[bytes | None] = mapped_column(deferred=True)
+    basis: Mapped[Basis]
+    graph_version: Mapped[int] = mapped_column(LONG, server_default="0")
 
     job: Mapped[Job] = relationship(lazy="joined", innerjoin=True)
 
@@ -45,6 +57,7 @@ class Pretraining(Table):
     backbone: Mapped[str] = mapped_column(primary_key=True)
     language_model: Mapped[str]
     weights: Mapped[bytes]
+    basis: Mapped[Basis]
 
 
 class PseudoLabel(Table):
@@ -62,6 +75,9 @@ class PredictionSet(Table):
 
     Pairs are too many to store, so a set for links holds what scores them: `link_head`, as
     safetensors, and its name.
+
+    It was made from the graph at `graph_version`. Its `local_model`, also safetensors, has since
+    scored the nodes that changed up to `scored_version`.
     """
 
     __tablename__ = "prediction_sets"
@@ -78,12 +94,17 @@ class PredictionSet(Table):
     weights: Mapped[dict[str, Any] | None]
     link_model: Mapped[str | None]
     link_head: Mapped[bytes | None]
+    graph_version: Mapped[int] = mapped_column(LONG, server_default="0")
+    scored_version: Mapped[int] = mapped_column(LONG, server_default="0")
+    basis: Mapped[Basis]
+    local_model: Mapped[bytes | None] = mapped_column(deferred=True)
 
 
 class Prediction(Table):
     """`probabilities` is little-endian float32, one for each class.
 
     `drivers` is a `DRIVERS` record. It and the text's own answer are null in sets from schema 0001.
+    A row that stands in until its set has scored the node was `lent_by` a round, or by `quick`.
     """
 
     __tablename__ = "predictions"
@@ -100,6 +121,8 @@ class Prediction(Table):
     text_class_number: Mapped[int | None]
     text_confidence: Mapped[float | None]
     drivers: Mapped[bytes | None]
+    text_version: Mapped[int] = mapped_column(server_default="1")
+    lent_by: Mapped[str | None]
 
 
 DRIVERS = np.dtype(

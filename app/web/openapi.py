@@ -5,7 +5,7 @@ from typing import Any
 from fastapi import FastAPI
 from pydantic.json_schema import models_json_schema
 
-from sitgraph.app.graphs.schemas import GraphCreate
+from sitgraph.app.uploads.schemas import GraphCreate
 from sitgraph.app.web import idempotency, problems
 from sitgraph.app.web.gate import PUBLIC_PATHS
 

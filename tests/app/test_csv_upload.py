@@ -5,7 +5,7 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from sitgraph.app.graphs.csv_table import read_csv
+from sitgraph.app.files.csv_table import read_csv
 
 NODES = 'id,text,label\n007,"Café, ""NA""\nnext",spam\nr/2,null,ham\n3,,\n'
 EDGES = "source,target\n007,r/2\n"

@@ -14,7 +14,7 @@ from sitgraph.app import cli
 from sitgraph.app.datasets.arxiv_categories import CATEGORIES
 from sitgraph.app.datasets.service import SOURCES
 from sitgraph.app.demo.dataset import Dataset
-from sitgraph.app.graphs.form import read_form
+from sitgraph.app.uploads.form import read_form
 from tests.app.dataset_files import (
     ARXIV_TABLES,
     ARXIV_TEXT,

@@ -52,7 +52,7 @@ def test_everything_stored_reads_the_same(released, start_service, tmp_path):
     assert before.keys() - after.keys() == {"alembic_version", "sqlite_sequence"}
     service.step("live")
     for path, reply in released.items():
-        assert holds(service.get(path), reply), path
+        assert holds(service.call("GET", path), reply), path
 
 
 @pytest.mark.parametrize("released", SCHEMAS[:1], indirect=True)

@@ -13,7 +13,7 @@ from torch import Tensor
 
 from sitgraph.app.demo.dataset import Dataset
 from sitgraph.app.errors import Invalid
-from sitgraph.app.graphs.upload import check
+from sitgraph.app.uploads.upload import check
 from sitgraph.workers.reproduce.folder import write_whole
 from sitgraph_core.class_names import class_texts, name_heads
 from sitgraph_core.graph import Graph, Labels

@@ -4,13 +4,15 @@ import json
 from dataclasses import dataclass, field, replace
 from typing import Any, cast
 
+import numpy as np
+
 from sitgraph.app import limits
 from sitgraph.app.errors import Invalid, Malformed, quoted
-from sitgraph.app.graphs.schemas import GraphCreate
 from sitgraph.app.labels.classes import Classes
 from sitgraph.app.links import pairs
 from sitgraph.app.rounds.config import check_config
 from sitgraph.app.tables import text_hash
+from sitgraph.app.uploads.schemas import GraphCreate
 from sitgraph.app.validation import Locator, json_path, parse
 from sitgraph.app.web.json_limits import check_json
 from sitgraph_core.config import Config
@@ -116,5 +118,12 @@ def _with_pairs(
         if node.label:
             row["metadata"] = (node.metadata or {}) | {"label": node.label}
     labels = pairs.classes_by_code(graph.pairs or [], numbers, "pairs", locate)
-    config, drawn = pairs.draw(upload.edges, len(numbers), upload.config, labels)
+    config, drawn = pairs.draw(
+        np.array(
+            [(e["source"], e["target"]) for e in upload.edges if e["weight"] > 0], np.int64
+        ).reshape(-1, 2),
+        len(numbers),
+        upload.config,
+        labels,
+    )
     return replace(upload, classes=CLASSES, config=config, class_by_subject=labels, drawn=drawn)

@@ -8,10 +8,10 @@ from typing import Any, cast
 from starlette.datastructures import FormData, UploadFile
 
 from sitgraph.app.errors import Invalid, quoted
-from sitgraph.app.graphs.csv_table import CsvTable, column_name, read_csv
-from sitgraph.app.graphs.csv_values import is_missing, looks_numeric, numbers
-from sitgraph.app.graphs.upload import Upload, check, load_json
+from sitgraph.app.files.csv_table import CsvTable, column_name, read_csv
 from sitgraph.app.labels.classes import folded
+from sitgraph.app.uploads.csv_values import is_missing, looks_numeric, numbers
+from sitgraph.app.uploads.upload import Upload, check, load_json
 from sitgraph.app.validation import Location, json_path, storable
 from sitgraph.app.web.bodies import gunzip
 

@@ -4,7 +4,7 @@ import math
 import re
 
 from sitgraph.app.errors import Invalid, quoted
-from sitgraph.app.graphs.csv_table import CsvTable
+from sitgraph.app.files.csv_table import CsvTable
 
 # What R, pandas, spreadsheets and databases write for "no value".
 _MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n", "?", "-"}

@@ -1,0 +1,1 @@
+"""From what users upload to a stored graph."""
