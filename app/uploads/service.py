@@ -8,7 +8,7 @@ from sitgraph.app.labels import service as labels
 from sitgraph.app.storage.bulk import insert_rows
 from sitgraph.app.storage.postgres import lock
 from sitgraph.app.tables import Edge, Graph, Node, Question
-from sitgraph.app.uploads.schemas import GraphCreated
+from sitgraph.app.uploads.schemas import GraphCreated, Report
 from sitgraph.app.uploads.upload import Upload
 
 
@@ -34,4 +34,4 @@ def create(session: Session, upload: Upload, actor: str) -> GraphCreated:
     labels.record_drawn(session, question, upload.drawn)
     labels.record(session, question, upload.class_by_subject, actor)
     training = labels.retrain(session, question)
-    return GraphCreated(**dict(state(session, question)), **dict(training))
+    return GraphCreated(**dict(state(session, question)), **dict(training), report=Report())
