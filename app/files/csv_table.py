@@ -9,6 +9,7 @@ from itertools import islice
 
 from sitgraph.app import limits
 from sitgraph.app.errors import Invalid, Malformed, quoted
+from sitgraph.app.files.table import column_name as column_name
 
 _DELIMITERS = ",;\t|"
 _MAX_TITLE_LINES = 20
@@ -31,10 +32,6 @@ class CsvTable:
     def where(self, row: int, column: object = None) -> str:
         place = f"{self.name} line {self.lines[row]}"
         return f"{place}, column {column}" if column else place
-
-
-def column_name(header: str) -> str:
-    return "_".join(header.casefold().split())
 
 
 def read_csv(

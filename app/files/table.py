@@ -1,9 +1,16 @@
 """A file's rows, whatever its format."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
+
+# Whether a row's cells, as `column_name` gives them, hold a column that the caller knows.
+IsHeader = Callable[[list[str]], bool]
+
+
+def column_name(header: str) -> str:
+    return "_".join(header.casefold().split())
 
 
 @dataclass(frozen=True)

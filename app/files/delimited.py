@@ -1,0 +1,125 @@
+"""CSV and TSV."""
+
+import csv
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
+
+from sitgraph.app import limits
+from sitgraph.app.errors import Invalid, Malformed
+from sitgraph.app.files.grid import MAX_TITLE_ROWS, Header
+from sitgraph.app.files.table import Batch, IsHeader, Table, column_name
+from sitgraph.app.files.text import Text
+
+_DELIMITERS = ",;\t|"
+_MAX_HEADER_CHARACTERS = 2**20
+
+# SITGRAPH_MAX_ROW_BYTES is the limit; the default would refuse a text of 128 KB.
+csv.field_size_limit(2**31 - 1)
+
+
+class DelimitedTable(Table):
+    delimiter: str
+
+    def __init__(self, text: Text, is_header: IsHeader) -> None:
+        self.name, self._text = text.name, text
+        self._header_line, self.delimiter, cells = _find_header(text, is_header)
+        self.header = Header(self.name, cells)
+        self.columns = self.header.columns
+
+    def where(self, place: int, column: object = None) -> str:
+        return f"{self.name} line {place}" + (f", column {column}" if column else "")
+
+    def batches(self) -> Iterator[Batch]:
+        blocks = self._text.lines()
+        lines_fed = unused_characters = 0
+
+        def feed() -> Iterator[list[str]]:
+            nonlocal lines_fed, unused_characters
+            for lines in blocks:
+                # An open quote would otherwise gather the rest of the file into one cell.
+                limits.check("row_bytes", unused_characters, "bytes", self.where(line))
+                lines_fed += len(lines)
+                unused_characters += sum(map(len, lines))
+                yield lines
+
+        line = self._header_line + 1
+        body = islice(chain.from_iterable(feed()), self._header_line, None)
+        reader = csv.reader(body, delimiter=self.delimiter, skipinitialspace=True, strict=True)
+        while True:
+            rows, places, last_line = [], [], lines_fed + 1
+            try:
+                for row in reader:
+                    rows.append(row)
+                    places.append(line)
+                    line = self._header_line + reader.line_num + 1
+                    if line > last_line:
+                        break
+            except csv.Error as error:
+                raise self._malformed(line, error) from None
+            if not rows:
+                return
+            unused_characters = 0
+            if self.delimiter == "\t" and line - places[0] > len(rows):
+                self._refuse_stray_quotes(rows, places)
+            if (batch := self._batch(rows, places)).places:
+                yield batch
+
+    def _batch(self, rows: list[list[str]], places: list[int]) -> Batch:
+        if set(map(len, rows)) == {self.header.width}:
+            columns = self._columns(rows)
+            if all(columns[0]) and not self.header.may_be_among(columns[0]):
+                return self.header.batch(columns, places)
+        kept = [at for at, row in enumerate(rows) if self._holds_data(row, places[at])]
+        columns = self._columns([rows[at][: self.header.width] for at in kept])
+        return self.header.batch(columns, [places[at] for at in kept])
+
+    def _columns(self, rows: list[list[str]]) -> list[Sequence[str]]:
+        return [list(map(str.strip, cells)) for cells in zip(*rows, strict=True)]
+
+    def _holds_data(self, row: list[str], line: int) -> bool:
+        if not any(map(str.strip, row)) or self.header.is_repeated_by(row):
+            return False
+        width = self.header.width
+        if len(row) < width or any(map(str.strip, row[width:])):
+            raise Malformed(
+                f"{self.where(line)} has {len(row)} cells, but the header names {width}. Give it "
+                f"one for each column, and quote any text with {self.delimiter!r} or a line break."
+            )
+        return True
+
+    def _refuse_stray_quotes(self, rows: list[list[str]], places: list[int]) -> None:
+        """Much TSV is written without quoting, so two stray quotes could swallow rows."""
+        for row, line in zip(rows, places, strict=True):
+            if any("\t" in cell and "\n" in cell for cell in row):
+                raise self._malformed(line, "a quote there runs on over other rows")
+
+    def _malformed(self, line: int, cause: object) -> Malformed:
+        return Malformed(
+            f"{self.where(line)} is malformed: {cause}. Close each quote, and double any quote "
+            "inside a quoted cell."
+        )
+
+
+def _find_header(text: Text, is_header: IsHeader) -> tuple[int, str, list[str]]:
+    """Its line, its delimiter and its cells."""
+    lines = islice(chain.from_iterable(text.lines()), MAX_TITLE_ROWS)
+    readings = [
+        (
+            number,
+            delimiter,
+            next(
+                csv.reader(
+                    [line[:_MAX_HEADER_CHARACTERS]], delimiter=delimiter, skipinitialspace=True
+                )
+            ),
+        )
+        for number, line in enumerate(lines, 1)
+        for delimiter in _DELIMITERS
+        if line.strip()
+    ]
+    if not readings:
+        raise Invalid(f"{text.name} needs a header. It is empty.")
+    for reading in readings:
+        if is_header(list(map(column_name, reading[2]))):
+            return reading
+    return max(readings, key=lambda reading: len(reading[2]))

@@ -1,0 +1,105 @@
+"""A file's bytes: decompressed, held to the limits, and readable more than once."""
+
+import gzip
+import io
+import zlib
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+from typing import Any, BinaryIO
+
+import zstandard
+
+from sitgraph.app import limits
+from sitgraph.app.errors import Malformed, TooLarge
+
+BLOCK_BYTES = 2**18
+_GZIP = b"\x1f\x8b"
+# A frame, and the skippable frame that pzstd puts first.
+_ZSTD = (b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18")
+_REDDIT_WINDOW_BYTES = 2**31
+# Zstandard can expand 32,000 times, and each piece is expanded whole.
+_ZSTD_PIECE_BYTES = 2**10
+_MAX_EXPANSION, _ALWAYS_SAFE_BYTES = 500, 2**25
+
+
+class Source:
+    def __init__(self, file: BinaryIO, name: str) -> None:
+        self.file, self.name = file, name
+        self.size = file.seek(0, io.SEEK_END)
+        limits.check("file_bytes", self.size, "bytes", name)
+        self._magic = next(self._stored(4), b"")
+        self.is_compressed = self._magic.startswith((_GZIP, *_ZSTD))
+        plain_name = name.lower().removesuffix(".gz").removesuffix(".zst")
+        self.suffix = PurePosixPath(plain_name).suffix
+
+    def blocks(self) -> Iterator[bytes]:
+        """From the start. Several readers may take turns."""
+        size = 0
+        try:
+            for block in self._decompressed():
+                size += len(block)
+                self.check_expanded(size)
+                yield block
+        except (EOFError, gzip.BadGzipFile, zlib.error, zstandard.ZstdError) as error:
+            raise self.damaged(error) from None
+
+    def open(self) -> io.BufferedReader:
+        return stream(self.blocks())
+
+    def check_expanded(self, size: int) -> None:
+        limits.check("file_bytes", size, "bytes", f"{self.name}, decompressed,")
+        if size > max(_ALWAYS_SAFE_BYTES, _MAX_EXPANSION * self.size):
+            raise TooLarge(
+                f"{self.name} is over the limit of {_MAX_EXPANSION} times its size when "
+                "decompressed. Send it as a text file that is not compressed."
+            )
+
+    def damaged(self, cause: object) -> Malformed:
+        reason = str(cause).strip().partition("\n")[0][:200].rstrip(".")
+        return Malformed(f"{self.name} is damaged or cut short: {reason}. Save or copy it again.")
+
+    def _stored(self, piece_bytes: int) -> Iterator[bytes]:
+        for position in range(0, self.size, piece_bytes):
+            self.file.seek(position)
+            yield self.file.read(piece_bytes)
+
+    def _decompressed(self) -> Iterator[bytes]:
+        if self._magic.startswith(_GZIP):
+            file = gzip.GzipFile(fileobj=stream(self._stored(BLOCK_BYTES)))
+            return iter(lambda: file.read(BLOCK_BYTES), b"")
+        if self._magic.startswith(_ZSTD):
+            return _zstd_frames(self._stored(_ZSTD_PIECE_BYTES))
+        return self._stored(BLOCK_BYTES)
+
+
+def _zstd_frames(pieces: Iterator[bytes]) -> Iterator[bytes]:
+    """The library's own `stream_reader` takes a file that is cut short for a whole one."""
+    decompressor = zstandard.ZstdDecompressor(max_window_size=_REDDIT_WINDOW_BYTES)
+    frame = decompressor.decompressobj()
+    for piece in pieces:
+        while piece:
+            if frame.eof:
+                frame = decompressor.decompressobj()
+            if block := frame.decompress(piece):
+                yield block
+            piece = frame.unused_data
+    if not frame.eof:
+        raise EOFError("it ends inside a frame")
+
+
+def stream(blocks: Iterator[bytes]) -> io.BufferedReader:
+    return io.BufferedReader(_Blocks(blocks), BLOCK_BYTES)
+
+
+class _Blocks(io.RawIOBase):
+    def __init__(self, blocks: Iterator[bytes]) -> None:
+        self._blocks, self._rest = filter(None, blocks), memoryview(b"")
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        self._rest = self._rest or memoryview(next(self._blocks, b""))
+        size = min(len(buffer), len(self._rest))
+        buffer[:size], self._rest = self._rest[:size], self._rest[size:]
+        return size
