@@ -31,6 +31,22 @@ class Drivers:
     def none(cls, size: int) -> "Drivers":
         return cls(torch.zeros(size, DRIVERS, dtype=torch.long), torch.zeros(size, DRIVERS))
 
+    @classmethod
+    def strongest(cls, size: int, nodes: Tensor, drivers: Tensor, support: Tensor) -> "Drivers":
+        """From the `support` that each of `drivers` gives one of `nodes`. Repeats add up."""
+        pairs, repeats = (nodes << 32 | drivers)[support > 0].unique(return_inverse=True)
+        support = torch.zeros(len(pairs)).index_add(0, repeats, support[support > 0])
+        order = support.argsort(descending=True, stable=True)
+        order = order[(pairs >> 32)[order].argsort(stable=True)]
+        nodes, drivers, support = pairs[order] >> 32, pairs[order] & 0xFFFFFFFF, support[order]
+
+        shares = support / torch.zeros(size).index_add(0, nodes, support)[nodes]
+        places = torch.arange(len(nodes)) - torch.searchsorted(nodes, nodes)
+        found, kept = cls.none(size), places < DRIVERS
+        found.nodes[nodes[kept], places[kept]] = drivers[kept]
+        found.shares[nodes[kept], places[kept]] = shares[kept]
+        return found
+
 
 @dataclass(frozen=True)
 class Explanations:
@@ -87,14 +103,4 @@ def _neighbours(quick: QuickModel, scores: Tensor, answers: Tensor) -> Drivers:
     edges = sum(others, first).coalesce()
     nodes, neighbours = edges.indices()
     support = edges.values() * scores[neighbours, answers[nodes]] * (nodes != neighbours)
-    order = (support > 0).nonzero()[:, 0]
-    order = order[support[order].argsort(descending=True, stable=True)]
-    order = order[nodes[order].argsort(stable=True)]
-    nodes, neighbours, support = nodes[order], neighbours[order], support[order]
-
-    shares = support / torch.zeros(len(answers)).index_add(0, nodes, support)[nodes]
-    places = torch.arange(len(nodes)) - torch.searchsorted(nodes, nodes)
-    kept = places < DRIVERS
-    drivers.nodes[nodes[kept], places[kept]] = neighbours[kept]
-    drivers.shares[nodes[kept], places[kept]] = shares[kept]
-    return drivers
+    return Drivers.strongest(len(answers), nodes, neighbours, support)

@@ -1,7 +1,7 @@
 """The inputs of the method: a graph, and labels on some of its subjects."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import torch
@@ -22,6 +22,41 @@ class Groups:
     nodes: Tensor
     groups: Tensor
     kinds: Tensor
+
+    def __getitem__(self, rows: Tensor) -> "Groups":
+        return Groups(self.nodes[rows], self.groups[rows], self.kinds[rows])
+
+    @cached_property
+    def mates(self) -> Tensor:
+        """For each membership, how many others its group has."""
+        return self.groups.bincount()[self.groups] - 1
+
+    def first_mates(self, rows: Tensor, limit: int, rank: Tensor) -> tuple[Tensor, Tensor]:
+        """Pair each of the memberships `rows` with those of its `limit` mates of highest `rank`."""
+        order = rank.argsort(descending=True, stable=True)
+        order = order[self.groups[order].argsort(stable=True)]
+        places, sizes = torch.empty_like(order), self.groups.bincount()
+        places[order] = torch.arange(len(order))
+        counts = self.mates[rows].clamp(max=limit)
+        starts = (sizes.cumsum(0) - sizes)[self.groups[rows]] - (counts.cumsum(0) - counts)
+        rows = rows.repeat_interleave(counts)
+        chosen = starts.repeat_interleave(counts) + torch.arange(len(rows))
+        return rows, order[chosen + (chosen >= places[rows])]
+
+
+@dataclass(frozen=True)
+class Edges:
+    """ends: [2, num_edges]; weights and kinds: [num_edges]."""
+
+    ends: Tensor
+    weights: Tensor
+    kinds: Tensor
+
+    def __len__(self) -> int:
+        return len(self.kinds)
+
+    def __getitem__(self, rows: Tensor) -> "Edges":
+        return Edges(self.ends[:, rows], self.weights[rows], self.kinds[rows])
 
 
 @dataclass(frozen=True)
@@ -48,6 +83,18 @@ class Graph:
     @property
     def num_nodes(self) -> int:
         return len(self.texts)
+
+    def useful_edges(self) -> Edges:
+        """Without loops and edges of weight 0. The unit of weights is the user's: the most is 1."""
+        count, weights, kinds = self.edge_index.shape[1], self.edge_weight, self.edge_kind
+        edges = Edges(
+            self.edge_index,
+            torch.ones(count, dtype=torch.double) if weights is None else weights.double(),
+            torch.zeros(count, dtype=torch.long) if kinds is None else kinds.long(),
+        )
+        useful = (edges.ends[0] != edges.ends[1]) & (edges.weights > 0)
+        edges = edges if useful.all() else edges[useful]
+        return replace(edges, weights=edges.weights / edges.weights.max()) if edges else edges
 
     @cached_property
     def neighbours(self) -> Neighbours:

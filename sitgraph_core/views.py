@@ -9,15 +9,15 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 import torch
-import torch.nn.functional as F
 from scipy.sparse import csr_array
 from torch import Tensor
 from torch_geometric.nn import APPNP
 from torch_geometric.nn.conv.gcn_conv import gcn_norm
 from torch_geometric.utils import coalesce, to_torch_csr_tensor
 
-from sitgraph_core.attributes import feature_vectors, tf_idf, word_vectors
 from sitgraph_core.graph import Graph
+from sitgraph_core.own_views import RANK, own_views, principal
+from sitgraph_core.progress import Progress
 from sitgraph_core.transforms import Transforms
 
 TEXT_VIEWS = ("text", "text_detail", "words")
@@ -30,11 +30,6 @@ _PROPAGATED_VIEWS = (
     "community_words",
     "structure",
 )
-_RANK = 64
-# Stretches the strongest principal axes, along which classes tend to part. 0 is plain PCA.
-_SHARPENING = 0.75
-# Below this length a centred vector is rounding noise, which must not be scaled up.
-_NOISE = 1e-4
 
 _one_hop = APPNP(K=1, alpha=0.0, normalize=False)
 _pagerank = APPNP(K=10, alpha=0.1, normalize=False)
@@ -72,40 +67,25 @@ class Views:
         return replace(self, names=names, x=self.x[:, : len(names) * self.rank], adjacencies={})
 
 
-def build_views(graph: Graph, transforms: Transforms) -> Views:
+def build_views(graph: Graph, transforms: Transforms, progress: Progress | None = None) -> Views:
     """Compute the views of every node, adding to `transforms` whatever it lacks."""
-    text = _centred(graph.text_vectors.float(), "text_vectors", transforms)
-    all_words = tf_idf(graph.texts, transforms)
-    words = _centred(word_vectors(all_words, transforms), "word_vectors", transforms)
-    views: dict[str, Tensor] = {}
+    progress = progress or Progress()
+    own = own_views(graph, transforms, progress, with_features=any(graph.features))
+    views = dict(own.views)
 
-    def add(
-        name: str, x: Tensor, sharpening: float = _SHARPENING, *, unit_rows: bool = True
-    ) -> None:
-        if x.shape[1]:
-            views[name] = _principal(x, name, transforms, sharpening, unit_rows=unit_rows)
+    def add(name: str, x: Tensor) -> None:
+        progress.advance("fitting")
+        views[name] = principal(x, name, transforms)
 
-    add("text", text)
-    # Hate or a rumour can be a turn of phrase in any topic, which the strongest axes miss.
-    add("text_detail", text, sharpening=0)
-    add("words", words)
-    features = torch.zeros(graph.num_nodes, 0)
-    if any(graph.features):
-        features = feature_vectors(graph.features, transforms)
-    # The length of a feature vector is information: with one number it is all there is.
-    add("features", features, unit_rows=False)
     adjacencies = _adjacencies(graph)
     for side, adjacency in adjacencies.items():
-        add(f"{side}neighbour_text", _one_hop(text, adjacency))
-        add(f"{side}community_text", _pagerank(text, adjacency))
-        if words.shape[1]:
-            add(f"{side}neighbour_words", _one_hop(words, adjacency))
-            add(f"{side}community_words", _pagerank(words, adjacency))
-        if features.shape[1]:
-            add(f"{side}neighbour_features", _one_hop(features, adjacency), unit_rows=False)
+        for name, x in own.sources.items():
+            add(f"{side}neighbour_{name}", _one_hop(x, adjacency))
+            if name != "features":
+                add(f"{side}community_{name}", _pagerank(x, adjacency))
         add(f"{side}structure", _far_pagerank(_markers(adjacency), adjacency))
     x = torch.cat(list(views.values()), dim=1)
-    return Views(list(views), x, graph.text_vectors, all_words, adjacencies)
+    return Views(list(views), x, graph.text_vectors, own.tf_idf, adjacencies)
 
 
 def _adjacencies(graph: Graph) -> dict[str, Tensor]:
@@ -144,32 +124,9 @@ def _adjacencies(graph: Graph) -> dict[str, Tensor]:
 def _markers(adjacency: Tensor) -> Tensor:
     """Random vectors which, once propagated, are alike within a community whatever it says."""
     size = len(adjacency)
-    markers = torch.randn(size, 2 * _RANK, generator=torch.Generator().manual_seed(0))
+    markers = torch.randn(size, 2 * RANK, generator=torch.Generator().manual_seed(0))
     # An isolated node would keep its own noise; the 1 is its self-loop.
     connected = (adjacency.crow_indices().diff() > 1) | (
         torch.bincount(adjacency.col_indices(), minlength=size) > 1
     )
     return markers * connected[:, None]
-
-
-def _centred(x: Tensor, name: str, transforms: Transforms) -> Tensor:
-    return F.normalize(x - transforms.fitted(f"{name}.mean", lambda: x.mean(0)), eps=_NOISE)
-
-
-def _principal(
-    x: Tensor, name: str, transforms: Transforms, sharpening: float, *, unit_rows: bool
-) -> Tensor:
-    """Project onto the sharpened principal axes: [num_nodes, _RANK], of mean square length 1."""
-    x = x - transforms.fitted(f"{name}.centre", lambda: x.mean(0))
-
-    def axes() -> Tensor:
-        variance, vectors = torch.linalg.eigh((x.T @ x).double() / len(x))
-        variance, vectors = variance.flip(0)[:_RANK].clamp(min=0), vectors.flip(1)[:, :_RANK]
-        if variance[0] < _NOISE**2:
-            return torch.zeros(x.shape[1], _RANK)
-        stretch = (variance / variance[0]) ** (sharpening / 2)
-        scaled = vectors * stretch / (variance * stretch**2).sum().sqrt()
-        return F.pad(scaled.float(), (0, _RANK - scaled.shape[1]))
-
-    projected = x @ transforms.fitted(f"{name}.axes", axes)
-    return F.normalize(projected, eps=_NOISE) if unit_rows else projected
