@@ -6,12 +6,13 @@ from itertools import chain, islice
 
 from sitgraph.app import limits
 from sitgraph.app.errors import Invalid, Malformed
-from sitgraph.app.files.grid import MAX_TITLE_ROWS, Header
-from sitgraph.app.files.table import Batch, IsHeader, Table, column_name
+from sitgraph.app.files.formulas import is_export, unguarded
+from sitgraph.app.files.grid import MAX_TITLE_ROWS, Header, Reading, find_header
+from sitgraph.app.files.table import Batch, IsHeader, Table, in_column
 from sitgraph.app.files.text import Text
 
 _DELIMITERS = ",;\t|"
-_MAX_HEADER_CHARACTERS = 2**20
+_MAX_HEADER_CHARACTERS = 2**18
 
 # SITGRAPH_MAX_ROW_BYTES is the limit; the default would refuse a text of 128 KB.
 csv.field_size_limit(2**31 - 1)
@@ -22,24 +23,30 @@ class DelimitedTable(Table):
 
     def __init__(self, text: Text, is_header: IsHeader) -> None:
         self.name, self._text = text.name, text
-        self._header_line, self.delimiter, cells = _find_header(text, is_header)
-        self.header = Header(self.name, cells)
+        found = find_header(list(_readings(text)), is_header)
+        if not found:
+            raise Invalid(f"{self.name} needs a header. It is empty.")
+        self._header_line, self.delimiter = found.place, found.delimiter
+        self.header = Header(self.name, found.cells)
         self.columns = self.header.columns
+        self._is_export = is_export(self.columns)
 
     def where(self, place: int, column: object = None) -> str:
-        return f"{self.name} line {place}" + (f", column {column}" if column else "")
+        return in_column(f"{self.name} line {place}", column)
 
     def batches(self) -> Iterator[Batch]:
-        blocks = self._text.lines()
+        blocks = self._text.lines(newline="" if self._is_export else None)
         lines_fed = unused_characters = 0
 
         def feed() -> Iterator[list[str]]:
             nonlocal lines_fed, unused_characters
             for lines in blocks:
-                # An open quote would otherwise gather the rest of the file into one cell.
+                # An open quote would gather the rest of the file, and blank lines have no end.
                 limits.check("row_bytes", unused_characters, "bytes", self.where(line))
+                block = "".join(lines)
+                limits.check("values", block.count(self.delimiter), "cells", self.where(line))
                 lines_fed += len(lines)
-                unused_characters += sum(map(len, lines))
+                unused_characters += len(block)
                 yield lines
 
         line = self._header_line + 1
@@ -58,10 +65,10 @@ class DelimitedTable(Table):
                 raise self._malformed(line, error) from None
             if not rows:
                 return
-            unused_characters = 0
             if self.delimiter == "\t" and line - places[0] > len(rows):
                 self._refuse_stray_quotes(rows, places)
             if (batch := self._batch(rows, places)).places:
+                unused_characters = 0
                 yield batch
 
     def _batch(self, rows: list[list[str]], places: list[int]) -> Batch:
@@ -74,7 +81,8 @@ class DelimitedTable(Table):
         return self.header.batch(columns, [places[at] for at in kept])
 
     def _columns(self, rows: list[list[str]]) -> list[Sequence[str]]:
-        return [list(map(str.strip, cells)) for cells in zip(*rows, strict=True)]
+        clean = unguarded if self._is_export else str.strip
+        return [list(map(clean, cells)) for cells in zip(*rows, strict=True)]
 
     def _holds_data(self, row: list[str], line: int) -> bool:
         if not any(map(str.strip, row)) or self.header.is_repeated_by(row):
@@ -100,26 +108,10 @@ class DelimitedTable(Table):
         )
 
 
-def _find_header(text: Text, is_header: IsHeader) -> tuple[int, str, list[str]]:
-    """Its line, its delimiter and its cells."""
-    lines = islice(chain.from_iterable(text.lines()), MAX_TITLE_ROWS)
-    readings = [
-        (
-            number,
-            delimiter,
-            next(
-                csv.reader(
-                    [line[:_MAX_HEADER_CHARACTERS]], delimiter=delimiter, skipinitialspace=True
-                )
-            ),
-        )
-        for number, line in enumerate(lines, 1)
-        for delimiter in _DELIMITERS
-        if line.strip()
-    ]
-    if not readings:
-        raise Invalid(f"{text.name} needs a header. It is empty.")
-    for reading in readings:
-        if is_header(list(map(column_name, reading[2]))):
-            return reading
-    return max(readings, key=lambda reading: len(reading[2]))
+def _readings(text: Text) -> Iterator[Reading]:
+    """Each of the first lines, split by each delimiter."""
+    for number, line in enumerate(islice(chain.from_iterable(text.lines()), MAX_TITLE_ROWS), 1):
+        start = [line[:_MAX_HEADER_CHARACTERS]]
+        for delimiter in _DELIMITERS:
+            cells = next(csv.reader(start, delimiter=delimiter, skipinitialspace=True))
+            yield Reading(number, cells, delimiter)

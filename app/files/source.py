@@ -2,6 +2,8 @@
 
 import gzip
 import io
+import tempfile
+import weakref
 import zlib
 from collections.abc import Iterator
 from pathlib import PurePosixPath
@@ -45,6 +47,15 @@ class Source:
 
     def open(self) -> io.BufferedReader:
         return stream(self.blocks())
+
+    def seekable(self) -> BinaryIO:
+        """For formats that keep their index at the end."""
+        if not self.is_compressed:
+            return self.file
+        copy = tempfile.TemporaryFile()  # noqa: SIM115
+        weakref.finalize(self, copy.close)
+        copy.writelines(self.blocks())
+        return copy
 
     def check_expanded(self, size: int) -> None:
         limits.check("file_bytes", size, "bytes", f"{self.name}, decompressed,")
