@@ -32,17 +32,22 @@ class Drivers:
         return cls(torch.zeros(size, DRIVERS, dtype=torch.long), torch.zeros(size, DRIVERS))
 
     @classmethod
-    def strongest(cls, size: int, nodes: Tensor, drivers: Tensor, support: Tensor) -> "Drivers":
-        """From the `support` that each of `drivers` gives one of `nodes`. Repeats add up."""
+    def strongest(
+        cls, nodes: Tensor, drivers: Tensor, support: Tensor, unlisted: Tensor
+    ) -> "Drivers":
+        """From the `support` that each of `drivers` gives one of `nodes`. Repeats add up.
+
+        `unlisted`, [num_nodes], is the support that each node has from others.
+        """
         pairs, repeats = (nodes << 32 | drivers)[support > 0].unique(return_inverse=True)
         support = torch.zeros(len(pairs)).index_add(0, repeats, support[support > 0])
         order = support.argsort(descending=True, stable=True)
         order = order[(pairs >> 32)[order].argsort(stable=True)]
         nodes, drivers, support = pairs[order] >> 32, pairs[order] & 0xFFFFFFFF, support[order]
 
-        shares = support / torch.zeros(size).index_add(0, nodes, support)[nodes]
+        shares = support / unlisted.index_add(0, nodes, support)[nodes]
         places = torch.arange(len(nodes)) - torch.searchsorted(nodes, nodes)
-        found, kept = cls.none(size), places < DRIVERS
+        found, kept = cls.none(len(unlisted)), places < DRIVERS
         found.nodes[nodes[kept], places[kept]] = drivers[kept]
         found.shares[nodes[kept], places[kept]] = shares[kept]
         return found
@@ -63,16 +68,19 @@ class Explanations:
 def explain(quick: QuickModel, answers: Tensor) -> Explanations:
     x, own = quick.views.x, quick.views.columns(OWN_VIEWS)
     scores, own_scores = x @ quick.weight, x @ (quick.weight * own[:, None])
-    from_node, from_graph = (
-        part.gather(1, answers[:, None])[:, 0].clamp(min=0)
-        for part in (own_scores, scores - own_scores)
-    )
     return Explanations(
         labels=_labels(quick, answers),
         neighbours=_neighbours(quick, scores, answers),
-        graph_share=from_graph / (from_node + from_graph).clamp(min=1e-9),
+        graph_share=graph_share(own_scores, scores - own_scores, answers),
         text_probabilities=quick.text_only().probabilities,
     )
+
+
+def graph_share(own_scores: Tensor, graph_scores: Tensor, answers: Tensor) -> Tensor:
+    from_node, from_graph = (
+        part.gather(1, answers[:, None])[:, 0].clamp(min=0) for part in (own_scores, graph_scores)
+    )
+    return from_graph / (from_node + from_graph).clamp(min=1e-9)
 
 
 def _labels(quick: QuickModel, answers: Tensor) -> Drivers:
@@ -91,16 +99,20 @@ def _labels(quick: QuickModel, answers: Tensor) -> Drivers:
 
 
 def _neighbours(quick: QuickModel, scores: Tensor, answers: Tensor) -> Drivers:
-    """A neighbour's support is its own score for the answer, times the edge's trusted weight."""
-    views, drivers = quick.views, Drivers.none(len(answers))
+    """A neighbour's support is its own score for the answer, times the tie's trusted weight."""
+    views, size = quick.views, len(answers)
     if not views.adjacencies:
-        return drivers
+        return Drivers.none(size)
     trust = dict(zip(views.names, quick.trust.views.tolist(), strict=True))
-    first, *others = (
-        adjacency.to_sparse_coo() * sum(trust[name] for name in views.propagated(side))
-        for side, adjacency in views.adjacencies.items()
-    )
-    edges = sum(others, first).coalesce()
-    nodes, neighbours = edges.indices()
-    support = edges.values() * scores[neighbours, answers[nodes]] * (nodes != neighbours)
-    return Drivers.strongest(len(answers), nodes, neighbours, support)
+    scores, parts, unlisted = scores.clamp(min=0), [], torch.zeros(size)
+    own = scores.gather(1, answers[:, None])[:, 0]
+    for side, adjacency in views.adjacencies.items():
+        trusted = sum(trust[name] for name in views.propagated(side))
+        nodes, neighbours, weights = adjacency.ties(answers, own, DRIVERS)
+        support = weights * scores[neighbours, answers[nodes]]
+        parts.append((nodes, neighbours, trusted * support))
+        if adjacency.groups:  # Only a few mates are listed, but a share is of all of them.
+            heard = (adjacency @ scores).gather(1, answers[:, None])[:, 0] - adjacency.loops * own
+            unlisted += trusted * heard.index_add(0, nodes, support, alpha=-1).clamp(min=0)
+    nodes, neighbours, support = map(torch.cat, zip(*parts, strict=True))
+    return Drivers.strongest(nodes, neighbours, support, unlisted)

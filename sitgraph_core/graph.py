@@ -1,7 +1,7 @@
 """The inputs of the method: a graph, and labels on some of its subjects."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import torch
@@ -10,6 +10,7 @@ from torch import Tensor
 from sitgraph_core.neighbours import Neighbours
 
 Features = Mapping[str, float | str | bool]
+_CHAIN_REACH = 2
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,13 @@ class Groups:
     groups: Tensor
     kinds: Tensor
 
+    @classmethod
+    def none(cls) -> "Groups":
+        return cls(*torch.zeros(3, 0, dtype=torch.long))
+
+    def __len__(self) -> int:
+        return len(self.nodes)
+
     def __getitem__(self, rows: Tensor) -> "Groups":
         return Groups(self.nodes[rows], self.groups[rows], self.kinds[rows])
 
@@ -32,7 +40,10 @@ class Groups:
         return self.groups.bincount()[self.groups] - 1
 
     def first_mates(self, rows: Tensor, limit: int, rank: Tensor) -> tuple[Tensor, Tensor]:
-        """Pair each of the memberships `rows` with those of its `limit` mates of highest `rank`."""
+        """Pair each of the memberships `rows` with those of its `limit` mates of highest `rank`.
+
+        Both results are rows of these memberships. `rank` has a value for each.
+        """
         order = rank.argsort(descending=True, stable=True)
         order = order[self.groups[order].argsort(stable=True)]
         places, sizes = torch.empty_like(order), self.groups.bincount()
@@ -41,7 +52,19 @@ class Groups:
         starts = (sizes.cumsum(0) - sizes)[self.groups[rows]] - (counts.cumsum(0) - counts)
         rows = rows.repeat_interleave(counts)
         chosen = starts.repeat_interleave(counts) + torch.arange(len(rows))
+        # Each steps over its own place in the order.
         return rows, order[chosen + (chosen >= places[rows])]
+
+    def chain(self) -> Tensor:
+        """Edges from each member to the next few of its group, by number: [2, num_edges]."""
+        order = self.nodes.argsort(stable=True)
+        ordered = self[order[self.groups[order].argsort(stable=True)]]
+        nodes, groups = ordered.nodes, ordered.groups
+        links = [
+            torch.stack([nodes[:-step], nodes[step:]])[:, groups[:-step] == groups[step:]]
+            for step in range(1, _CHAIN_REACH + 1)
+        ]
+        return torch.cat(links, dim=1)
 
 
 @dataclass(frozen=True)
@@ -57,6 +80,10 @@ class Edges:
 
     def __getitem__(self, rows: Tensor) -> "Edges":
         return Edges(self.ends[:, rows], self.weights[rows], self.kinds[rows])
+
+    def both_ways(self) -> "Edges":
+        ends = torch.cat([self.ends, self.ends.flip(0)], dim=1)
+        return Edges(ends, self.weights.repeat(2), self.kinds.repeat(2))
 
 
 @dataclass(frozen=True)
@@ -85,7 +112,7 @@ class Graph:
         return len(self.texts)
 
     def useful_edges(self) -> Edges:
-        """Without loops and edges of weight 0. The unit of weights is the user's: the most is 1."""
+        """Without loops and edges of weight 0."""
         count, weights, kinds = self.edge_index.shape[1], self.edge_weight, self.edge_kind
         edges = Edges(
             self.edge_index,
@@ -93,14 +120,17 @@ class Graph:
             torch.zeros(count, dtype=torch.long) if kinds is None else kinds.long(),
         )
         useful = (edges.ends[0] != edges.ends[1]) & (edges.weights > 0)
-        edges = edges if useful.all() else edges[useful]
-        return replace(edges, weights=edges.weights / edges.weights.max()) if edges else edges
+        return edges if useful.all() else edges[useful]
+
+    def useful_groups(self) -> Groups:
+        """Without the groups of one."""
+        return self.groups[self.groups.mates > 0] if self.groups else Groups.none()
 
     @cached_property
     def neighbours(self) -> Neighbours:
-        """An edge of weight 0 is no edge."""
-        real = slice(None) if self.edge_weight is None else self.edge_weight > 0
-        return Neighbours(self.edge_index[:, real].numpy(), self.num_nodes)
+        """Over the edges, and to a few mates in each group."""
+        ends = torch.cat([self.useful_edges().ends, self.useful_groups().chain()], dim=1)
+        return Neighbours(ends.numpy(), self.num_nodes)
 
 
 @dataclass(frozen=True)

@@ -11,23 +11,21 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from sitgraph_core.explanations import Drivers, Explanations
+from sitgraph_core.explanations import Drivers, Explanations, graph_share
 from sitgraph_core.graph import Graph
+from sitgraph_core.imitation import applied, centred_logits, imitate
 from sitgraph_core.own_views import own_views
-from sitgraph_core.priors import most_probable
 from sitgraph_core.progress import Progress
-from sitgraph_core.sampling import fixed_sample
-from sitgraph_core.surroundings import MAX_GROUP_MATES, Surroundings
+from sitgraph_core.surroundings import MAX_GROUP_MATES, Surroundings, affordable_sample
 from sitgraph_core.transforms import Transforms
 from sitgraph_core.views import OWN_VIEWS, TEXT_VIEWS, Views
 
 __all__ = ["MAX_GROUP_MATES", "Arrivals", "LocalAnswers", "LocalModel"]
 
-_MAX_NODES = 2048
-_RANK, _CHANNEL_RANK = 128, 8
-_RIDGE = 1.0
+_RANK = 128
+_BASIS_NODES = 512
+_NODES_AT_ONCE = 8192
 _PASSES = 3
-_LEAST_PROBABILITY = 1e-6
 
 
 @dataclass(frozen=True)
@@ -52,39 +50,54 @@ class LocalAnswers:
 
 @dataclass(frozen=True)
 class LocalModel:
+    """Four heads, each reading more than the last: the `text`, all of a node's `own` views, its
+    ties of `any_kind`, and its ties `by_kind`.
+
+    A neighbour says its logits, less `centre`, in `basis`. `channels` are those that the fit saw.
+    """
+
     kinds: list[str]
     channels: Tensor
     centre: Tensor
     basis: Tensor
     text: Tensor
-    alone: Tensor
-    linked: Tensor
+    own: Tensor
+    any_kind: Tensor
+    by_kind: Tensor
 
     @property
     def num_classes(self) -> int:
-        return len(self.centre)
+        return self.centre.shape[1]
 
     @classmethod
     def fit(cls, graph: Graph, views: Views, probabilities: Tensor) -> "LocalModel":
-        nodes, kinds = fixed_sample(graph.num_nodes, _MAX_NODES), list(graph.kinds)
-        served = probabilities[nodes].float()
-        logits = _logits(served)
-        centre = logits.mean(dim=0)
-        basis = torch.linalg.svd(logits[:512] - centre, full_matrices=False).Vh[:_RANK].T
-        basis = basis / ((logits - centre) @ basis).square().sum(1).mean().sqrt().clamp(min=1e-3)
-        own = views.x[nodes][:, views.columns(OWN_VIEWS)]
-        text = own[:, : int(views.columns(TEXT_VIEWS).sum())]
+        """`probabilities` are served for the nodes of `graph`: [num_nodes, num_classes]."""
+        nodes, kinds = affordable_sample(graph), list(graph.kinds)
+        served, x = probabilities[nodes].float(), views.x[nodes]
+        logits = centred_logits(served)
+        centre = logits.mean(dim=0, keepdim=True)
+        basis = _basis(logits[:_BASIS_NODES] - centre)
+        text = imitate(x[:, views.columns(TEXT_VIEWS)], served, centre)
+        x = x[:, views.columns(OWN_VIEWS)]
+        own = imitate(x, served, centre) if x.shape[1] >= len(text) else text
+
         around = Surroundings.of(graph, nodes, graph.num_nodes, kinds)
-        alone = _head(own, served)
-        model = cls(
-            kinds, around.channels.unique(), centre, basis, _head(text, served), alone, alone
-        )
         heard, speakers = around.speakers.unique(return_inverse=True)
-        x = torch.cat([own, model._heard(around, speakers, probabilities[heard].float())], dim=1)
+        around, channels = replace(around, speakers=speakers), around.channels.unique()
+        said = torch.cat(
+            [
+                (centred_logits(probabilities[part]) - centre) @ basis
+                for part in heard.split(_NODES_AT_ONCE)
+            ]
+        )
         linked = around.degrees > 0
-        if linked.sum() < 2:
-            return replace(model, linked=F.pad(alone, (0, 0, 0, x.shape[1] - own.shape[1])))
-        return replace(model, linked=_head(x[linked], served[linked]))
+        # Where few nodes have ties, the others must teach what a node's own views say.
+        prior = torch.cat([own[:1], own[1:] * (~linked).float().mean()])
+        x = torch.cat([x, around.overall(said)], dim=1)
+        any_kind = imitate(x[linked], served[linked], prior)
+        x = torch.cat([x, around.by_channel(said, channels)], dim=1)
+        by_kind = imitate(x[linked], served[linked], prior)
+        return cls(kinds, channels, centre, basis, text, own, any_kind, by_kind)
 
     def tensors(self) -> dict[str, Tensor]:
         kinds = torch.tensor(list(json.dumps(self.kinds).encode()), dtype=torch.uint8)
@@ -97,63 +110,40 @@ class LocalModel:
         return cls(json.loads(tensors["kinds"].numpy().tobytes()), **parts)
 
     def score(self, arrivals: Arrivals, transforms: Transforms) -> LocalAnswers:
+        """`transforms` must be those that made the views of the fit."""
         graph, size = arrivals.graph, arrivals.graph.num_nodes
-        with_features = len(self.alone) > len(self.text)
-        views = own_views(graph, Transforms(transforms), Progress(), with_features=with_features)
-        own = torch.cat(list(views.views.values()), dim=1)
+        with_features = len(self.own) > len(self.text)
+        views = own_views(graph, transforms, Progress(), with_features=with_features).views
+        own = torch.cat(list(views.values()), dim=1)
         around = Surroundings.of(graph, torch.arange(size), size + len(arrivals.known), self.kinds)
-        linked = (around.degrees > 0)[:, None]
-        probabilities = alone = _applied(self.alone, own).softmax(dim=1)
-        for _ in range(_PASSES if (around.speakers < size).any() else 1):
-            said = torch.cat([probabilities, arrivals.known.float()])
-            heard = self._heard(around, around.speakers, said)
-            logits = _applied(self.linked, torch.cat([own, heard], dim=1))
-            probabilities = torch.where(linked, logits.softmax(dim=1), alone)
+        linked, familiar = around.degrees[:, None] > 0, around.share_in(self.channels)[:, None]
 
-        answers = probabilities.argmax(dim=1)
-        from_graph = heard @ self.linked[1 + own.shape[1] :]
-        from_node, from_graph = (
-            part.gather(1, answers[:, None])[:, 0].clamp(min=0)
-            for part in (logits - self.linked[0] - from_graph, from_graph)
-        )
-        support = (
-            around.counts
-            * (_logits(said) - self.centre)[around.speakers, answers[around.listeners]]
-        )
+        def logits_of(x: Tensor) -> Tensor:
+            tied = applied(self.any_kind, x).lerp(applied(self.by_kind, x), familiar)
+            return torch.where(linked, tied, applied(self.own, x))
+
+        logits, known = applied(self.own, own), centred_logits(arrivals.known)
+        for _ in range(_PASSES if (around.speakers < size).any() else 1):
+            leanings = torch.cat([logits, known]) - self.centre
+            said = leanings @ self.basis
+            x = torch.cat([own, around.overall(said), around.by_channel(said, self.channels)], 1)
+            logits = logits_of(x)
+
+        answers = logits.argmax(dim=1)
+        unheard = logits_of(F.pad(own, (0, x.shape[1] - own.shape[1])))
+        support = around.counts * leanings[around.speakers, answers[around.listeners]]
         explanations = Explanations(
             labels=Drivers.none(size),
-            neighbours=Drivers.strongest(size, around.listeners, around.speakers, support),
-            graph_share=from_graph / (from_node + from_graph).clamp(min=1e-9),
-            text_probabilities=_applied(self.text, own[:, : len(self.text) - 1]).softmax(dim=1),
+            neighbours=Drivers.strongest(
+                around.listeners, around.speakers, support, unlisted=torch.zeros(size)
+            ),
+            graph_share=graph_share(unheard - self.centre, logits - unheard, answers),
+            text_probabilities=applied(self.text, own).softmax(dim=1),
         )
-        return LocalAnswers(probabilities, explanations)
-
-    def _heard(self, around: Surroundings, speakers: Tensor, probabilities: Tensor) -> Tensor:
-        said = (_logits(probabilities) - self.centre) @ self.basis
-        brief = F.pad(said[:, :_CHANNEL_RANK], (1, 0), value=1)
-        return torch.cat(
-            [around.overall(speakers, said), around.by_channel(speakers, brief, self.channels)], 1
-        )
+        return LocalAnswers(logits.softmax(dim=1), explanations)
 
 
-def _logits(probabilities: Tensor) -> Tensor:
-    logits = probabilities.clamp(min=_LEAST_PROBABILITY).log()
-    return logits - logits.mean(dim=1, keepdim=True)
-
-
-def _applied(head: Tensor, x: Tensor) -> Tensor:
-    return head[0] + x @ head[1:]
-
-
-def _head(x: Tensor, served: Tensor) -> Tensor:
-    logits, x = _logits(served), F.pad(x, (1, 0), value=1)
-    gram = (x.T @ x).double() + _RIDGE * torch.eye(x.shape[1])
-    inverse = torch.cholesky_inverse(torch.linalg.cholesky(gram))
-    head = (inverse @ (x.T @ logits).double()).float()
-    leverage = (x @ inverse.float() * x).sum(dim=1, keepdim=True).clamp(max=1 - 1e-3)
-    held_out = (x @ head - leverage * logits) / (1 - leverage)
-
-    def loss(log_sharpness: Tensor) -> Tensor:
-        return F.cross_entropy(log_sharpness.exp() * held_out, served, reduction="sum")
-
-    return head * most_probable(loss, torch.zeros(()), spread=0.5, steps=5).exp()
+def _basis(leanings: Tensor) -> Tensor:
+    """Their strongest axes, [num_classes, at most _RANK], scaled to a mean square length of 1."""
+    length = leanings.square().sum(dim=1).mean().sqrt().clamp(min=1e-3)
+    return torch.linalg.svd(leanings, full_matrices=False).Vh[:_RANK].T / length

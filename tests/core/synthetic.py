@@ -4,8 +4,10 @@ import torch
 import torch.nn.functional as F
 from scipy.sparse import csr_array
 
-from sitgraph_core.graph import Graph, Labels
+from sitgraph_core.graph import Graph, Groups, Labels
+from sitgraph_core.progress import Progress
 from sitgraph_core.quick import QuickModel
+from sitgraph_core.sides import adjacencies
 from sitgraph_core.transforms import Transforms
 from sitgraph_core.views import Views, build_views
 
@@ -37,6 +39,18 @@ def edges(truth, per_node, *, alike, seed=0):
     sources = torch.arange(size).repeat(per_node)
     steps = torch.randint(size, sources.shape, generator=generator)
     return torch.stack([sources, (sources + steps * (truth.max() + 1 if alike else 1)) % size])
+
+
+def dense(graph):
+    """Each adjacency as a matrix."""
+    joint, by_kind = adjacencies(graph, Progress())
+    return {side: each @ torch.eye(graph.num_nodes) for side, each in (joint | by_kind).items()}
+
+
+def grouped(*groups, kind=0):
+    nodes = torch.tensor([node for group in groups for node in group], dtype=torch.long)
+    numbers = torch.tensor([n for n, group in enumerate(groups) for _ in group], dtype=torch.long)
+    return Groups(nodes, numbers, torch.full_like(nodes, kind))
 
 
 def first(count, truth):

@@ -4,11 +4,10 @@ import pytest
 import safetensors.torch
 import torch
 
-from sitgraph_core import views as module
 from sitgraph_core.graph import Graph, Labels
 from sitgraph_core.transforms import Transforms
 from sitgraph_core.views import build_views
-from tests.core.synthetic import fitted
+from tests.core.synthetic import dense, fitted
 
 NO_EDGES = torch.zeros(2, 0, dtype=torch.long)
 
@@ -25,17 +24,15 @@ def accuracy(graph, truth, labelled=12):
 
 def test_adjacency_is_that_of_equation_1_normalised():
     graph = blank(4, edge_index=torch.tensor([[0, 1, 1, 2], [1, 0, 2, 2]]))
-    dense = torch.tensor([[1.0, 1, 0, 0], [1, 1, 1, 0], [0, 1, 1, 0], [0, 0, 0, 1]])
-    scale = dense.sum(1).rsqrt()
-    torch.testing.assert_close(
-        module._adjacencies(graph)[""].to_dense(), scale[:, None] * dense * scale
-    )
+    matrix = torch.tensor([[1.0, 1, 0, 0], [1, 1, 1, 0], [0, 1, 1, 0], [0, 0, 0, 1]])
+    scale = matrix.sum(1).rsqrt()
+    torch.testing.assert_close(dense(graph)[""], scale[:, None] * matrix * scale)
 
 
 def test_directed_edges_are_heard_at_the_right_end():
-    sides = module._adjacencies(blank(2, edge_index=torch.tensor([[0], [1]]), directed=True))
-    assert (sides["incoming_"].to_dense() > 0).tolist() == [[True, False], [True, True]]
-    assert (sides["outgoing_"].to_dense() > 0).tolist() == [[True, True], [False, True]]
+    sides = dense(blank(2, edge_index=torch.tensor([[0], [1]]), directed=True))
+    assert (sides["incoming_"] > 0).tolist() == [[True, False], [True, True]]
+    assert (sides["outgoing_"] > 0).tolist() == [[True, True], [False, True]]
 
 
 def test_the_unit_of_edge_weights_does_not_matter(graph):
@@ -43,8 +40,7 @@ def test_the_unit_of_edge_weights_does_not_matter(graph):
         graph.edge_index.shape[1], generator=torch.Generator().manual_seed(0)
     ).double()
     small, huge, equal = (
-        module._adjacencies(replace(graph, edge_weight=values))[""].to_dense()
-        for values in (weight, weight * 1e300, None)
+        dense(replace(graph, edge_weight=values))[""] for values in (weight, weight * 1e300, None)
     )
     torch.testing.assert_close(small, huge)
     assert not torch.allclose(small, equal, atol=0.01)
