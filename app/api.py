@@ -15,15 +15,20 @@ from sitgraph.app.auth.callers import Callers
 from sitgraph.app.auth.endpoints import router as tokens
 from sitgraph.app.background import repeating
 from sitgraph.app.changes.endpoints import router as changes
+from sitgraph.app.classes.endpoints import router as classes
+from sitgraph.app.erasure.endpoints import router as erasure
 from sitgraph.app.explanations.endpoints import router as explanations
+from sitgraph.app.exports.endpoints import router as exports
 from sitgraph.app.graphs.endpoints import router as graphs
 from sitgraph.app.health.endpoints import router as health
 from sitgraph.app.health.metrics import ServiceMetrics
+from sitgraph.app.history.endpoints import router as history
 from sitgraph.app.jobs.broker import Broker
 from sitgraph.app.jobs.supervisor import supervised
 from sitgraph.app.jobs.sweeper import sweeping
 from sitgraph.app.labels.endpoints import router as labels
 from sitgraph.app.links.endpoints import router as links
+from sitgraph.app.living.endpoints import router as living
 from sitgraph.app.predictions.endpoints import router as predictions
 from sitgraph.app.promotion.endpoints import router as promotion
 from sitgraph.app.promotion.service import keep_rounds
@@ -43,7 +48,8 @@ from sitgraph.app.webhooks.sender import Sender
 
 _ROUTERS = (
     *(predictions, explanations, uploads, graphs, labels, review, links, rounds, promotion, audits),
-    *(webhooks, tokens, changes, health),
+    *(living, history, classes, erasure),
+    *(exports, webhooks, tokens, changes, health),
 )
 
 

@@ -5,14 +5,22 @@ from datetime import timedelta
 from sqlalchemy import delete, exists, select
 
 from sitgraph.app import questions
+from sitgraph.app.erasure.purging import purge
+from sitgraph.app.erasure.service import erase_expired
 from sitgraph.app.storage.database import Database
 from sitgraph.app.tables import Delivery, Job, Kind, PredictionSet, Receipt, Worker, now
 
-EVERY_SECONDS = 600
+EVERY_SECONDS = 60
 _RECEIPTS, _DELIVERIES, _JOBS = timedelta(days=1), timedelta(days=30), timedelta(days=1)
 
 
 def tidy(database: Database) -> None:
+    erase_expired(database)
+    _delete_spent_rows(database)
+    purge(database)
+
+
+def _delete_spent_rows(database: Database) -> None:
     for table, is_old in (
         (Receipt, Receipt.created_at < now() - _RECEIPTS),
         (Delivery, (Delivery.created_at < now() - _DELIVERIES) & Delivery.due_at.is_(None)),

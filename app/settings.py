@@ -25,6 +25,7 @@ class Settings(BaseSettings, ModelSettings, Limits):
     lease_seconds: float = Field(default=15, ge=2)
     threads: int | None = Field(default=None, ge=1)
     shard_size: int = Field(default=256, ge=1, le=5000)
+    inline_upload_bytes: int = Field(default=32 * 2**20, ge=0)
     kept_rounds: int = Field(default=10, ge=1, le=10_000)
     webhook_networks: Annotated[list[IPvAnyNetwork], NoDecode] = []
     log_level: Literal["debug", "info", "warning", "error"] = "info"

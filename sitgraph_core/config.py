@@ -64,6 +64,8 @@ class ModelSettings(BaseModel):
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
     text_encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
     text_encoder_revision: str | None = None
+    multilingual_text_encoder: str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+    multilingual_text_encoder_revision: str | None = None
     text_encoder_tokens: int | None = Field(None, ge=8)
     language_model: str | None = None
     language_model_revision: str | None = None

@@ -16,7 +16,18 @@ class Latest(Generic[T]):
         self._room = room
         self._held: dict[Hashable, tuple[T, int]] = {}
 
-    def get(self, key: Hashable, build: Callable[[], T], size: int = 1) -> T:
+    def clear(self) -> None:
+        self._held.clear()
+
+    def get(
+        self,
+        key: Hashable,
+        build: Callable[[], T],
+        size: int = 1,
+        is_stale: Callable[[T], bool] = lambda _: False,
+    ) -> T:
+        if key in self._held and is_stale(self._held[key][0]):
+            del self._held[key]
         if key not in self._held:
             while self._held and size + sum(each for _, each in self._held.values()) > self._room:
                 del self._held[next(iter(self._held))]

@@ -1,7 +1,8 @@
 """The pretrained models of one process, loaded when first needed and then kept."""
 
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from copy import copy
+from typing import Any, TypeVar
 
 import torch
 
@@ -14,30 +15,43 @@ from sitgraph_core.language.reader import Reader
 from sitgraph_core.latest import Latest
 from sitgraph_core.text_encoder import TextEncoder
 
+T = TypeVar("T")
+
 
 class Models:
     """Loading draws no seeded random number, so it does not matter when it happens."""
 
     def __init__(self, settings: ModelSettings) -> None:
-        self._settings = settings
-        self._readers = Latest[Reader]()
+        self._settings, self._encoder_setting = settings, "text_encoder"
+        self._readers, self._loaded = Latest[Reader](), dict[str, Any]()
 
-    @cached_property
+    def for_language(self, language: str | None) -> "Models":
+        """The same models, with the multilingual text encoder for any language but English."""
+        models = copy(self)
+        if language and language.partition("-")[0].lower() != "en":
+            models._encoder_setting = "multilingual_text_encoder"
+        return models
+
+    @property
     def hardware(self) -> Hardware:
-        return Hardware.detect(self._settings)
+        return self._once("hardware", Hardware.detect)
 
-    @cached_property
+    @property
     def text_encoder(self) -> TextEncoder:
-        with torch.random.fork_rng(devices=[]):
-            return TextEncoder(self._settings)
+        return self._once(self._encoder_setting, TextEncoder, self._encoder_setting)
 
-    @cached_property
+    @property
     def language_model(self) -> LanguageModel:
-        with torch.random.fork_rng(devices=[]):
-            return LanguageModel(self._settings)
+        return self._once("language_model", LanguageModel)
+
+    def _once(self, name: str, load: Callable[..., T], *arguments: str) -> T:
+        if name not in self._loaded:
+            with torch.random.fork_rng(devices=[]):
+                self._loaded[name] = load(self._settings, *arguments)
+        return self._loaded[name]
 
     def forget_prefixes(self) -> None:
-        self._readers = Latest[Reader]()
+        self._readers.clear()
 
     def reader(
         self,

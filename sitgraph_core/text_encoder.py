@@ -18,19 +18,19 @@ _TOKENIZED_AT_ONCE = 4096
 
 
 class TextEncoder:
-    def __init__(self, settings: ModelSettings) -> None:
-        hardware = Hardware.detect(settings)
-        with loading(settings.text_encoder, setting="SITGRAPH_TEXT_ENCODER"):
+    def __init__(self, settings: ModelSettings, setting: str = "text_encoder") -> None:
+        hardware, name = Hardware.detect(settings), getattr(settings, setting)
+        with loading(name, setting=f"SITGRAPH_{setting.upper()}"):
             self._model = SentenceTransformer(
-                settings.text_encoder,
-                revision=settings.text_encoder_revision,
+                name,
+                revision=getattr(settings, f"{setting}_revision"),
                 device=str(hardware.device),
                 model_kwargs={"dtype": hardware.dtype, "use_safetensors": True},
             )
         wanted = settings.text_encoder_tokens or hardware.defaults.text_encoder_tokens
         self.max_tokens = min(wanted, self._model.max_seq_length or wanted)
         self._batch_tokens = 2 * hardware.defaults.batch_tokens
-        self._weights = f"{settings.text_encoder}@{fingerprint(self._model)}"
+        self._weights = f"{name}@{fingerprint(self._model)}"
 
     @property
     def identity(self) -> str:

@@ -62,11 +62,14 @@ class Service:
         body = {"labels": [{"node": node, "label": label} for node, label in labels.items()]}
         return self.call("POST", f"/graphs/{graph}/labels", body)
 
+    def upsert(self, graph, *nodes, **more):
+        return self.call("POST", f"/graphs/{graph}/nodes", {"nodes": list(nodes)} | more)
+
     def rounds(self, graph):
         return self.get(f"/graphs/{graph}/rounds")["items"]
 
-    def predictions(self, graph):
-        reply = self.client.get(f"/graphs/{graph}/predictions?format=jsonl")
+    def predictions(self, graph, **params):
+        reply = self.client.get(f"/graphs/{graph}/predictions", params=params | {"format": "jsonl"})
         return {row["node"]: row for row in map(json.loads, reply.content.splitlines())}
 
     def claim(self, lane=Lane.TRAIN):

@@ -1,20 +1,28 @@
 """From a stored graph to its views: text vectors and transforms are computed once and stored."""
 
+import secrets
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import safetensors.torch
-import torch
 from sqlalchemy import select
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, undefer
 from torch import Tensor
 
+from sitgraph.app import questions
 from sitgraph.app.jobs import service as jobs
-from sitgraph.app.storage.bulk import CHUNK_ROWS
-from sitgraph.app.tables import ClassVector, Edge, Encoding, Node, Question, TextVector, text_hash
+from sitgraph.app.tables import ClassVector, Encoding, Question, text_hash
 from sitgraph.workers.leases import Lease, LeaseLost
-from sitgraph.workers.text_vectors import VECTOR_TYPE, store_missing_vectors, unpacked
+from sitgraph.workers.numbering import Numbering
+from sitgraph.workers.stored_graph import StoredGraph
+from sitgraph.workers.text_vectors import (
+    VECTOR_TYPE,
+    completed,
+    encoder_like,
+    store_missing_vectors,
+    unpacked,
+)
 from sitgraph_core.graph import Graph
 from sitgraph_core.links.features import PairFeatures
 from sitgraph_core.models import Models
@@ -25,10 +33,16 @@ from sitgraph_core.views import Views, build_views
 
 @dataclass(frozen=True)
 class EncodedGraph:
+    """The graph as it was at `version`. `text_versions` has one for each row."""
+
     graph: Graph
     views: Views
     transforms: Transforms
     text_encoder: str
+    basis: str
+    version: int
+    numbering: Numbering
+    text_versions: list[int]
 
     @cached_property
     def pair_features(self) -> PairFeatures:
@@ -39,30 +53,79 @@ def encode_graph(
     lease: Lease, question: Question, models: Models, shard_size: int, progress: Progress
 ) -> EncodedGraph:
     """A graph keeps the text encoder that it began with, since its weights rest on that one."""
-    with lease.database.read() as session:
-        encoding = session.get(Encoding, question.graph_key)
-        transforms = Transforms(safetensors.torch.load(encoding.transforms) if encoding else {})
-    if encoding:
-        identity = encoding.text_encoder
-    else:
-        identity = models.text_encoder.identity
-        store_missing_vectors(lease, question, models.text_encoder, shard_size, progress)
+    encoding = _encoding(lease, question)
+    identity = encoding.text_encoder if encoding else models.text_encoder.identity
 
-    progress.advance("fitting")
-    with lease.database.read() as session:
-        graph = _load_graph(session, question, identity)
-    already_fitted = len(transforms)
-    views = build_views(graph, transforms)
-    # A graph from an earlier release lacks the transforms of any view that came since.
-    if len(transforms) > already_fitted:
+    def read() -> StoredGraph:
+        with lease.database.read() as session:
+            if not (stored := StoredGraph.read(session, question, identity, progress)).nodes:
+                raise LeaseLost  # They have just been deleted.
+        return stored
+
+    stored = read() if encoding else None
+    if not stored or sum(node.vector is None for node in stored.nodes) > shard_size:
+        store_missing_vectors(lease, question, encoder_like(models, identity), shard_size, progress)
+        stored = read()
+    graph = stored.tensors(unpacked(completed(stored.nodes, models, identity)))
+    while True:
+        progress.advance("fitting")
+        transforms, basis = _to_build_on(encoding, stored)
+        already_fitted = len(transforms)
+        views = build_views(graph, transforms, progress)
+        if len(transforms) == already_fitted:
+            break
         with lease.write() as (session, _):
-            stored = safetensors.torch.save(transforms)
-            session.merge(
-                Encoding(graph_key=question.graph_key, text_encoder=identity, transforms=stored)
-            )
-            if not encoding:
-                jobs.note_encoded(session, session.get_one(Question, question.key))
-    return EncodedGraph(graph, views, transforms, identity)
+            if _keep(
+                session, stored, encoding, Encoding(text_encoder=identity, basis=basis), transforms
+            ):
+                break
+        encoding = _encoding(lease, question)
+        if encoding and encoding.text_encoder != identity:
+            return encode_graph(lease, question, models, shard_size, progress)
+    text_versions = [node.text_version for node in stored.nodes]
+    return EncodedGraph(
+        graph, views, transforms, identity, basis, stored.version, stored.numbering, text_versions
+    )
+
+
+def _encoding(lease: Lease, question: Question) -> Encoding | None:
+    with lease.database.read() as session:
+        return session.get(Encoding, question.graph_key, options=[undefer(Encoding.transforms)])
+
+
+def _to_build_on(encoding: Encoding | None, stored: StoredGraph) -> tuple[Transforms, str]:
+    """Transforms are fitted afresh once as many nodes have changed as they were fitted to."""
+    if (
+        encoding
+        and encoding.transforms
+        and stored.version - encoding.fitted_version < encoding.fitted_nodes
+    ):
+        return Transforms(safetensors.torch.load(encoding.transforms)), encoding.basis
+    return Transforms(), secrets.token_hex(8)
+
+
+def _keep(
+    session: Session,
+    stored: StoredGraph,
+    read: Encoding | None,
+    new: Encoding,
+    transforms: Transforms,
+) -> bool:
+    """False if another worker has stored its own since they were `read`. Those then count."""
+    key = stored.question.graph_key
+    current = session.get(Encoding, key)
+    if (current and current.transforms) != (read and read.transforms):
+        return False
+    new.graph_key, new.transforms = key, safetensors.torch.save(transforms)
+    if not read or read.basis != new.basis:
+        new.fitted_nodes, new.fitted_version = len(stored.nodes), stored.version
+    session.merge(new)
+    if not read:
+        for question in questions.all_of(
+            session, session.get_one(Question, stored.question.key).graph
+        ):
+            jobs.note_encoded(session, question)
+    return True
 
 
 def class_vectors(lease: Lease, texts: list[str], graph: EncodedGraph, models: Models) -> Tensor:
@@ -84,32 +147,3 @@ def class_vectors(lease: Lease, texts: list[str], graph: EncodedGraph, models: M
                 )
     zeros = np.zeros(graph.views.text_vectors.shape[1], VECTOR_TYPE).tobytes()
     return unpacked([vectors.get(key, zeros) for key in hashes])
-
-
-def _load_graph(session: Session, question: Question, text_encoder: str) -> Graph:
-    nodes = session.execute(
-        select(Node.text, Node.features, TextVector.vector)
-        .join(TextVector, TextVector.text_hash == Node.text_hash)
-        .where(Node.graph_key == question.graph_key, TextVector.text_encoder == text_encoder)
-        .order_by(Node.number)
-    ).all()
-    if not nodes:
-        raise LeaseLost  # The graph has just been deleted.
-    assert len(nodes) == question.graph.node_count
-    edge_index, edge_weight = _load_edges(session, question.graph_key)
-    return Graph(
-        texts=[node.text for node in nodes],
-        text_vectors=unpacked([node.vector for node in nodes]),
-        edge_index=edge_index,
-        edge_weight=edge_weight,
-        features=[node.features or {} for node in nodes],
-        directed=question.config["directed"],
-    )
-
-
-def _load_edges(session: Session, graph_key: int) -> tuple[Tensor, Tensor]:
-    query = select(Edge.source, Edge.target, Edge.weight).filter_by(graph_key=graph_key)
-    query = query.order_by(Edge.number).execution_options(yield_per=CHUNK_ROWS)
-    rows = map(tuple, session.connection().execute(query))
-    edges = torch.from_numpy(np.fromiter(rows, np.dtype((np.float64, 3))))
-    return edges[:, :2].long().T.contiguous(), edges[:, 2]

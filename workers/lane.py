@@ -89,6 +89,7 @@ def main() -> None:
     transformers.logging.enable_propagation()
     for library in ("transformers", "huggingface_hub"):
         logging.getLogger(library).handlers.clear()
+    worker = Worker(settings, lane)
     if lane == Lane.LIVE:
         # Two pools of spinning threads on the same cores would slow both lanes many times over.
         torch.set_num_threads(1)
@@ -96,7 +97,6 @@ def main() -> None:
         # An expert is waiting for the live lane and the API; nobody is for a round.
         os.nice(_TRAIN_NICENESS)
         torch.set_num_threads(settings.threads or torch.get_num_threads())
-    worker = Worker(settings, lane)
     _stop_when_told(worker)
     if settings.broker_url:
         _require_device(settings)

@@ -1,7 +1,7 @@
 """Claiming a job, and keeping it. Every write of a worker goes through its lease."""
 
 import logging
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import timedelta
 
@@ -35,9 +35,11 @@ class LeaseLost(Exception):
 
 class Lease:
     def __init__(self, database: Database, job: Job, duration: timedelta) -> None:
-        self.database, self.job, self._duration = database, job, duration
+        self.database, self.job, self.duration = database, job, duration
         self._report: tuple[str, float, float | None] = ("loading", 0.0, None)
         self._lost = False
+        # Other work may be done in here, so it is never called within a write.
+        self.pause: Callable[[], None] = lambda: None
 
     @contextmanager
     def write(self) -> Iterator[tuple[Session, Job]]:
@@ -51,7 +53,7 @@ class Lease:
             job.phase, job.progress, job.seconds_left = self._report
             yield session, job
             if job.lease_expires_at:
-                job.lease_expires_at = now() + self._duration
+                job.lease_expires_at = now() + self.duration
 
     def _holds(self, job: Job) -> bool:
         # After a restore, the same attempt can come round again.
@@ -63,6 +65,7 @@ class Lease:
         if self._lost:
             raise LeaseLost
         self._report = phase, progress, seconds_left
+        self.pause()
 
     def hand_back(self) -> None:
         """Let the next worker resume at once, and without counting a crash."""
@@ -100,10 +103,17 @@ def _release(session: Session, job: Job) -> None:
 
 
 def claim(
-    database: Database, lane: Lane, lease_seconds: float, declined: Collection[int] = ()
+    database: Database,
+    lane: Lane,
+    lease_seconds: float,
+    declined: Collection[int] = (),
+    *,
+    brief: bool = False,
 ) -> Lease | None:
     """Take the lane's next job, but no shard of the jobs that this worker has `declined`."""
     query, duration = turns.in_turn(lane).limit(1), timedelta(seconds=lease_seconds)
+    if brief:
+        query = query.where(turns.is_brief())
     if declined:
         query = query.where(Job.key.not_in(select(Shard.key).where(Shard.parent_key.in_(declined))))
     while True:

@@ -13,6 +13,8 @@ from torch import Tensor
 from sitgraph.app.promotion.service import served_set
 from sitgraph.app.tables import Label, Purpose, Question, Round
 from sitgraph.workers.checkpoints import unpack_weights
+from sitgraph.workers.encoding import EncodedGraph
+from sitgraph.workers.leases import Lease
 from sitgraph_core.backbones.base import Setup, Weights, build
 from sitgraph_core.config import Config
 from sitgraph_core.errors import ModelError
@@ -28,6 +30,23 @@ from sitgraph_core.progress import Progress
 Item = dict[str, Any]
 
 
+def answer_about_pairs(
+    lease: Lease, graph: EncodedGraph, request: dict[str, Any], models: Models, progress: Progress
+) -> dict[str, Any]:
+    with lease.database.read() as session:
+        question = session.get_one(Question, lease.job.question_key)
+        model = LinkModel.load(session, question, graph, request)
+    asked = torch.tensor(request.get("pairs", request.get("nodes")), dtype=torch.long)
+    if not graph.numbering.has(asked).all():
+        raise ModelError("A node in the request has just been deleted.")
+    subjects = graph.numbering.rows(asked).tolist()
+    if "pairs" in request:
+        return model.score(graph.pair_features, subjects, models, progress)
+    reply = model.search(graph.pair_features, subjects, request["limit"], progress)
+    ends = torch.tensor(reply["ends"], dtype=torch.long)
+    return reply | {"ends": graph.numbering.stored(ends).tolist()}
+
+
 @dataclass(frozen=True)
 class LinkModel:
     """`round` and its `weights` are there only if the backbone itself is to answer."""
@@ -40,7 +59,9 @@ class LinkModel:
     weights: Weights | None
 
     @classmethod
-    def load(cls, session: Session, question: Question, request: dict[str, Any]) -> "LinkModel":
+    def load(
+        cls, session: Session, question: Question, graph: EncodedGraph, request: dict[str, Any]
+    ) -> "LinkModel":
         if (chosen := served_set(session, question)) is None:
             raise ModelError("Corrections have just left no model to serve. Label both classes.")
         assert chosen.link_head
@@ -49,13 +70,15 @@ class LinkModel:
         labels = select(Label.subject, Label.class_number).filter_by(
             question_key=question.key, purpose=Purpose.TRAINING
         )
+        by_row = graph.numbering.labels_by_row(Labels.of(dict(session.execute(labels).all())))
+        weights = round_.weights if round_ and round_.basis == graph.basis else None
         return cls(
             chosen.link_model,
             chosen.round_id,
             Head(**safetensors.torch.load(chosen.link_head)),
-            dict(session.execute(labels).all()),
+            dict(zip(by_row.subjects.tolist(), by_row.classes.tolist(), strict=True)),
             round_ if chosen.round_id else None,
-            unpack_weights(round_.weights)[0] if round_ and round_.weights else None,
+            unpack_weights(weights)[0] if weights else None,
         )
 
     def score(

@@ -12,9 +12,11 @@ from sqlalchemy.orm import Session
 from sitgraph.app.changes import service as changes
 from sitgraph.app.jobs import service as jobs
 from sitgraph.app.promotion import service as promotion
+from sitgraph.app.promotion.lending import drop_deleted
 from sitgraph.app.rounds import service as rounds
 from sitgraph.app.tables import Job, PredictionSet, Question, Round, Status
 from sitgraph.workers.checkpoints import checkpoint_bytes
+from sitgraph.workers.encoding import EncodedGraph
 from sitgraph.workers.leases import Lease
 from sitgraph.workers.prediction_sets import write_pseudo_labels, write_set
 from sitgraph.workers.snapshot import Snapshot
@@ -37,8 +39,8 @@ def _last_transaction(lease: Lease) -> Iterator[tuple[Session, Job, Question]]:
             changes.record(session, "serve_predictions", details={"round": served.round_id})
 
 
-def publish_quick(lease: Lease, snapshot: Snapshot, task: Task) -> None:
-    key = write_set(lease, snapshot, task)
+def publish_quick(lease: Lease, snapshot: Snapshot, graph: EncodedGraph, task: Task) -> None:
+    key = write_set(lease, snapshot, graph, task)
     with _last_transaction(lease) as (session, job, question):
         _keep_quick(session, question, key)
         if jobs.wants_quick_model(session, question):
@@ -49,9 +51,9 @@ def publish_quick(lease: Lease, snapshot: Snapshot, task: Task) -> None:
 def publish_round(
     lease: Lease,
     snapshot: Snapshot,
+    graph: EncodedGraph,
     task: Task,
     outcome: Outcome,
-    text_encoder: str,
     language_model: str,
 ) -> None:
     assert snapshot.round
@@ -59,24 +61,26 @@ def publish_round(
         _MANUAL if snapshot.round.config["promote"] == "manual" else None
     )
     # Written first, so that `delete_leftovers` finds a set wherever there are pseudo-labels.
-    key = write_set(lease, snapshot, task, outcome)
-    write_pseudo_labels(lease, task, outcome)
+    key = write_set(lease, snapshot, graph, task, outcome)
+    write_pseudo_labels(lease, graph, task, outcome)
     # The labels must reach users even if the round does not, or is rolled back.
     with lease.database.read() as session:
         latest = promotion.quick_set(session, snapshot.question)
-    is_due = _is_newer(snapshot.question.label_version, latest)
-    fallback = write_set(lease, snapshot, task) if is_due else None
+    is_due = _is_newer((snapshot.question.label_version, graph.version), latest)
+    fallback = write_set(lease, snapshot, graph, task) if is_due else None
 
     with _last_transaction(lease) as (session, job, question):
         round_, written = session.get_one(Round, job.key), session.get_one(PredictionSet, key)
         written.kept, round_.promoted = True, False
+        drop_deleted(session, question, written)
         round_.reason = withheld or _offer_round(session, question, round_, written)
         if fallback:
             _keep_quick(session, question, fallback)
         if withheld:
             _offer_quick(session, question)
         _describe(round_, snapshot, outcome)
-        round_.text_encoder, round_.language_model = text_encoder, language_model
+        round_.text_encoder, round_.language_model = graph.text_encoder, language_model
+        round_.basis, round_.graph_version = graph.basis, graph.version
 
         if question.error:
             jobs.retry(session, question)
@@ -99,13 +103,18 @@ def _describe(round_: Round, snapshot: Snapshot, outcome: Outcome) -> None:
         round_.weights = checkpoint_bytes(outcome.checkpoint)
 
 
-def _is_newer(label_version: int, other: PredictionSet | None) -> bool:
-    return other is None or label_version > other.label_version
+def _versions(of: PredictionSet) -> tuple[int, int]:
+    return of.label_version, of.graph_version
+
+
+def _is_newer(versions: tuple[int, int], other: PredictionSet | None) -> bool:
+    return other is None or versions > _versions(other)
 
 
 def _keep_quick(session: Session, question: Question, key: int) -> None:
     written = session.get_one(PredictionSet, key)
-    written.kept = _is_newer(written.label_version, promotion.quick_set(session, question))
+    written.kept = _is_newer(_versions(written), promotion.quick_set(session, question))
+    drop_deleted(session, question, written)
 
 
 def _offer_quick(session: Session, question: Question) -> None:
@@ -113,7 +122,7 @@ def _offer_quick(session: Session, question: Question) -> None:
         promotion.quick_set(session, question),
         promotion.candidate_set(session, question),
     )
-    if quick and _is_newer(quick.label_version, candidate) and rounds.can_learn(session, question):
+    if quick and _is_newer(_versions(quick), candidate) and rounds.can_learn(session, question):
         promotion.offer(session, question, quick)
 
 

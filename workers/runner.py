@@ -2,9 +2,11 @@
 
 import gc
 import logging
+import threading
 import time
 from collections import Counter
 from contextlib import suppress
+from functools import partial
 
 import torch
 
@@ -12,8 +14,9 @@ from sitgraph.app import logs
 from sitgraph.app.errors import DatabaseAway, DiskFull
 from sitgraph.app.jobs import service as jobs
 from sitgraph.app.settings import Settings
-from sitgraph.app.tables import ERRANDS, Status
-from sitgraph.workers.leases import Lease, LeaseLost
+from sitgraph.app.storage.database import Database
+from sitgraph.app.tables import ERRANDS, Kind, Lane, Status
+from sitgraph.workers.leases import Lease, LeaseLost, claim
 from sitgraph.workers.retention import delete_leftovers
 from sitgraph.workers.work import Work
 from sitgraph_core.batching import halved
@@ -21,6 +24,7 @@ from sitgraph_core.errors import ModelError, is_out_of_memory
 
 MAX_HALVINGS = 6
 _MAX_OUTAGES, _RETRY_SECONDS = 10, 0.2
+_PAUSE_SECONDS = 0.02
 _OUT_OF_MEMORY = (
     f"The worker ran out of memory, even with batches {2**MAX_HALVINGS} times smaller. Lower "
     "SITGRAPH_PREFIX_CACHE_BYTES or add memory, then request a round."
@@ -33,9 +37,34 @@ class Runner:
         self.work = Work(settings)
         # By question, and by job.
         self._halvings, self._outages = Counter[int](), Counter[int]()
+        self._working, self._next_pause = threading.RLock(), 0.0
 
     def run(self, lease: Lease) -> None:
         """Raises if not even a failure can be stored. The job then resumes after its lease."""
+        with self._working:
+            self.work.forget_erased(lease.database)
+            if lease.job.lane == Lane.LIVE and lease.job.kind in (Kind.QUEUE, Kind.QUICK):
+                lease.pause = partial(self._let_brief_job_through, lease)
+            self._run(lease)
+
+    def forget_erased(self, database: Database) -> None:
+        """For an idle worker. A busy one forgets before its next job."""
+        if self._working.acquire(blocking=False):
+            try:
+                self.work.forget_erased(database)
+            finally:
+                self._working.release()
+
+    def _let_brief_job_through(self, paused: Lease) -> None:
+        """A large graph's queue takes seconds, which a new post must not wait for."""
+        if (started := time.monotonic()) < self._next_pause:
+            return
+        if lease := claim(paused.database, Lane.LIVE, paused.duration.total_seconds(), brief=True):
+            self._run(lease)
+        # The paused job keeps half of the time.
+        self._next_pause = time.monotonic() + max(_PAUSE_SECONDS, time.monotonic() - started)
+
+    def _run(self, lease: Lease) -> None:
         job, started = lease.job, time.monotonic()
         with logs.about(job_id=job.key, kind=job.kind, attempt=job.attempt):
             logger.info("Job started")
@@ -51,7 +80,7 @@ class Runner:
                         logger.exception("Job failed")
                         jobs.finish(session, job, Status.FAILED, _explain(error))
             logger.info("Job ended", extra={"seconds": round(time.monotonic() - started, 3)})
-            if job.kind not in ERRANDS:
+            if job.kind not in (*ERRANDS, Kind.ARRIVALS):
                 delete_leftovers(lease.database, job.question_key)
 
     def _outlast_outage(self, lease: Lease) -> None:

@@ -27,12 +27,17 @@ _EXTRAS = ("_label_subjects", "_label_classes", "_probes", "_answers")
 
 
 def score_in_shards(
-    lease: Lease, snapshot: Snapshot, shard_size: int, backbone: Backbone, subjects: Tensor
+    lease: Lease,
+    snapshot: Snapshot,
+    graph_version: int,
+    shard_size: int,
+    backbone: Backbone,
+    subjects: Tensor,
 ) -> Tensor:
     """`backbone.log_likelihoods`, in the same shards however many workers there are."""
     if len(subjects) <= MIN_SHARDS * shard_size:
         return backbone.log_likelihoods(subjects)
-    scoring = _publish(lease, snapshot, backbone, subjects[:_PROBES])
+    scoring = _publish(lease, snapshot, graph_version, backbone, subjects[:_PROBES])
     requests = [
         {"scoring": scoring, "subjects": part.tolist()} for part in subjects.split(shard_size)
     ]
@@ -47,13 +52,16 @@ def _score(backbone: Backbone, request: Request) -> list[list[float]]:
     return backbone.log_likelihoods(torch.tensor(request["subjects"])).tolist()
 
 
-def _publish(lease: Lease, snapshot: Snapshot, backbone: Backbone, probes: Tensor) -> str:
+def _publish(
+    lease: Lease, snapshot: Snapshot, graph_version: int, backbone: Backbone, probes: Tensor
+) -> str:
     labels = snapshot.labels
     extras = labels.subjects, labels.classes, probes.clone(), backbone.log_likelihoods(probes).cpu()
     scoring = Scoring(
         key=lease.job.key,
         id=secrets.token_hex(8),
-        question={name: getattr(snapshot.question, name) for name in _QUESTION},
+        question={name: getattr(snapshot.question, name) for name in _QUESTION}
+        | {"graph_version": graph_version},
         identity=backbone.scoring_identity,
         tensors=safetensors.torch.save(
             backbone.state_dict() | dict(zip(_EXTRAS, extras, strict=True))
@@ -85,16 +93,27 @@ class Helper:
             latest = take_snapshot(session, lease.job.question_key, round_key)
         subjects, classes, probes, answers = map(weights.pop, _EXTRAS)
         # Labels may have come since the round began.
-        snapshot = replace(latest, labels=Labels(subjects, classes), can_learn=True)
-        for name, value in scoring.question.items():
-            setattr(snapshot.question, name, value)
+        snapshot = replace(latest, labels=Labels(subjects, classes))
+        for name in _QUESTION:
+            setattr(snapshot.question, name, scoring.question[name])
+        version = scoring.question.get("graph_version", 0)
+        if snapshot.question.graph.version != version:
+            raise Declined
 
         bench, progress, round_ = self._workbench, Progress(lease.report), snapshot.round
-        task = bench.task(lease, snapshot, bench.graph(lease, snapshot.question, progress))
+        if (graph := bench.graph(lease, snapshot.question, progress)).version != version:
+            raise Declined
+        task = bench.task(lease, snapshot, graph)
         assert task is not None
         assert round_
         backbone = build(
-            Setup(task, Config(**round_.config), bench.models, progress, round_.number)
+            Setup(
+                task,
+                Config(**round_.config),
+                bench.models(snapshot.question),
+                progress,
+                round_.number,
+            )
         )
         if backbone.scoring_identity != scoring.identity or not backbone.resume(weights):
             raise Declined

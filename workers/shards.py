@@ -22,7 +22,7 @@ _POLL_SECONDS = 0.05
 
 
 class Declined(Exception):
-    """This worker's models would not give what those of the shard's owner do."""
+    """This worker's models, or the graph as it is now, would not give what the owner gets."""
 
 
 def share_out(
@@ -33,8 +33,8 @@ def share_out(
     phase: str,
 ) -> list[Any]:
     """The result of each request. `work` does one here, and reports to `progress` as helpers do."""
-    if len(requests) == 1:
-        return [work(requests[0])]
+    if len(requests) == 1 or lease.job.lane != Lane.TRAIN:
+        return list(map(work, requests))
     positions, results = _post(lease, requests), dict[int, Any]()
     patient_until = 0.0
     while len(results) < len(requests):

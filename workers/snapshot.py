@@ -1,14 +1,14 @@
 """What a job learns from, as it stood when the job began."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 from torch import Tensor
 
-from sitgraph.app.rounds import service as rounds
 from sitgraph.app.tables import Audit, AuditItem, Label, Purpose, Question, Round
+from sitgraph.workers.numbering import Numbering
 from sitgraph_core.graph import Labels
 
 
@@ -19,8 +19,15 @@ class Snapshot:
     question: Question
     labels: Labels
     audited: Tensor
-    can_learn: bool
     round: Round | None
+
+    @property
+    def can_learn(self) -> bool:
+        return len(self.labels.classes.unique()) > 1
+
+    def by_row(self, numbering: Numbering) -> "Snapshot":
+        audited = numbering.rows(self.audited[numbering.has(self.audited)])
+        return replace(self, labels=numbering.labels_by_row(self.labels), audited=audited)
 
 
 def take_snapshot(session: Session, question_key: int, job_key: int) -> Snapshot:
@@ -33,6 +40,5 @@ def take_snapshot(session: Session, question_key: int, job_key: int) -> Snapshot
         question,
         Labels.of(dict(session.execute(query.order_by(Label.purpose, Label.subject)).all())),
         torch.tensor(session.scalars(audited).all(), dtype=torch.long),
-        rounds.can_learn(session, question),
         session.get(Round, job_key),
     )

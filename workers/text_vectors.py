@@ -1,8 +1,13 @@
 """Encoding the texts that have no vector yet, in shards."""
 
+from collections.abc import Mapping, Sequence
+from operator import itemgetter
+from typing import Any
+
 import numpy as np
 import torch
 from sqlalchemy import exists, func, select
+from sqlalchemy.orm import Session
 from torch import Tensor
 
 from sitgraph.app.graphs import nodes
@@ -10,6 +15,8 @@ from sitgraph.app.storage.bulk import chunks, insert_new_rows
 from sitgraph.app.tables import Node, Question, TextVector, text_hash
 from sitgraph.workers.leases import Lease
 from sitgraph.workers.shards import Declined, Request, share_out
+from sitgraph_core.errors import ModelError
+from sitgraph_core.models import Models
 from sitgraph_core.progress import Progress
 from sitgraph_core.text_encoder import TextEncoder
 
@@ -22,6 +29,36 @@ _WINDOW_SHARDS = 64
 def unpacked(vectors: list[bytes]) -> Tensor:
     flat = np.frombuffer(b"".join(vectors), VECTOR_TYPE).astype(np.float32)
     return torch.from_numpy(flat).view(len(vectors), -1)
+
+
+def encoder_like(models: Models, identity: str) -> TextEncoder:
+    if encoder := models.text_encoder.acting_as(identity):
+        return encoder
+    raise ModelError(
+        f"The graph's texts were encoded by {identity}, and this worker has "
+        f"{models.text_encoder.identity}. Set its text encoder back, or upload the graph again."
+    )
+
+
+def completed(nodes: Sequence[Any], models: Models, identity: str) -> list[bytes]:
+    """Each node's `vector`, made from its `text` where it has none."""
+    texts = [node.text for node in nodes if node.vector is None]
+    made = iter(_packed(encoder_like(models, identity), texts) if texts else [])
+    return [node.vector or next(made) for node in nodes]
+
+
+def store(session: Session, identity: str, vector_by_text: Mapping[str, bytes]) -> None:
+    rows = [
+        {"text_hash": text_hash(text), "text_encoder": identity, "vector": vector}
+        for text, vector in vector_by_text.items()
+    ]
+    if rows:
+        # In the order of the hashes, or two graphs with the same texts could deadlock.
+        insert_new_rows(session, TextVector, sorted(rows, key=itemgetter("text_hash")))
+
+
+def _packed(encoder: TextEncoder, texts: list[str]) -> list[bytes]:
+    return [vector.tobytes() for vector in encoder.encode(texts).numpy().astype(VECTOR_TYPE)]
 
 
 def store_missing_vectors(
@@ -66,13 +103,9 @@ def encode_shard(
     if (encoder := own.acting_as(request["text_encoder"])) is None:
         raise Declined
     with lease.database.read() as session:
-        # In the order of the hashes, or two graphs with the same texts could deadlock.
+        # Sorted, so that a text's batch, and with it its rounding, is the same on any database.
         texts = sorted(nodes.texts(session, question, request["nodes"]).values(), key=text_hash)
-    vectors = encoder.encode(texts).numpy().astype(VECTOR_TYPE)
-    rows = [
-        {"text_hash": text_hash(text), "text_encoder": encoder.identity, "vector": vector.tobytes()}
-        for text, vector in zip(texts, vectors, strict=True)
-    ]
+    vectors = _packed(encoder, texts) if texts else []
     with lease.write() as (session, _):
-        insert_new_rows(session, TextVector, rows)
+        store(session, encoder.identity, dict(zip(texts, vectors, strict=True)))
     progress.advance("encoding", request["cost"])

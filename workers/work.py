@@ -4,18 +4,22 @@ import logging
 from collections import deque
 from functools import partial
 
+import torch
 from sqlalchemy.orm import undefer
 
 from sitgraph.app.jobs import service as jobs
 from sitgraph.app.rounds.service import TOO_FEW_CLASSES
 from sitgraph.app.settings import Settings
-from sitgraph.app.tables import Kind, Query, Question, Round, Shard, Status
+from sitgraph.app.storage.database import Database
+from sitgraph.app.tables import Encoding, Kind, Query, Question, Round, Shard, Status
 from sitgraph.workers import publishing, shards
+from sitgraph.workers.arrivals import score_arrivals, score_text
 from sitgraph.workers.checkpoints import keep_pretrained, load_checkpoint
 from sitgraph.workers.encoding import EncodedGraph
 from sitgraph.workers.leases import Lease, LeaseLost
-from sitgraph.workers.links import LinkModel
-from sitgraph.workers.review import refresh_review
+from sitgraph.workers.links import answer_about_pairs
+from sitgraph.workers.loading import load
+from sitgraph.workers.review import keep_review, refresh_review
 from sitgraph.workers.scoring import Helper, score_in_shards
 from sitgraph.workers.snapshot import Snapshot, take_snapshot
 from sitgraph.workers.text_vectors import encode_shard
@@ -33,7 +37,10 @@ logger = logging.getLogger(__name__)
 class Work:
     def __init__(self, settings: Settings) -> None:
         self._shard_size, self._bench = settings.shard_size, Workbench(settings)
-        self._helper = Helper(self._bench)
+        self._helper, self._threads = (
+            Helper(self._bench),
+            settings.threads or torch.get_num_threads(),
+        )
         # The latest jobs whose shards this worker cannot help with.
         self.declined = deque[int](maxlen=100)
 
@@ -41,67 +48,85 @@ class Work:
         self._bench.clear()
         self._helper = Helper(self._bench)
 
+    def forget_erased(self, database: Database) -> None:
+        if self._bench.forget_erased(database):
+            self._helper = Helper(self._bench)
+
     def do(self, lease: Lease) -> None:
-        progress = Progress(lease.report)
+        progress, kind = Progress(lease.report), lease.job.kind
         with lease.database.read() as session:
-            question = session.get_one(Question, lease.job.question_key)
-        if lease.job.kind == Kind.SHARD:
+            if (question := session.get(Question, lease.job.question_key)) is None:
+                raise LeaseLost
+        self._bench.note(question)
+        if kind == Kind.SHARD:
             return self._help(lease, question, progress)
         # Its backbone would keep a second prefix cache alive.
         self._helper = Helper(self._bench)
-        graph = self._bench.graph(lease, question, progress)
-        do = self._answer if lease.job.kind == Kind.QUERY else self._learn
-        return do(lease, graph, progress)
+        if kind == Kind.LOAD:
+            return load(lease, progress)
+        if kind == Kind.ARRIVALS:
+            return score_arrivals(lease, self._bench, self._threads)
+        do = self._answer if kind == Kind.QUERY else self._learn
+        return do(lease, question, progress)
 
-    def _learn(self, lease: Lease, graph: EncodedGraph, progress: Progress) -> None:
-        # Taken after encoding, which may last minutes, so that labels sent meanwhile count.
+    def _learn(self, lease: Lease, question: Question, progress: Progress) -> None:
+        bench = self._bench
+        if not question.graph.node_count:
+            return _learn_nothing(lease, question)
+        with lease.database.read() as session:
+            is_encoded = session.get(Encoding, question.graph_key) is not None
+        # Encoding may last minutes, and labels sent meanwhile should count.
+        if not is_encoded:
+            bench.graph(lease, question, progress)
         with lease.database.read() as session:
             snapshot = take_snapshot(session, lease.job.question_key, lease.job.key)
-        bench = self._bench
+        # The graph comes second, so that it has every labelled node.
+        graph = bench.graph(lease, snapshot.question, progress)
+        snapshot = snapshot.by_row(graph.numbering)
         if lease.job.kind == Kind.QUEUE:
             heads = bench.name_heads(lease, snapshot.question, graph)
+            lease.pause()
             quick = bench.quick_model(lease, snapshot, graph)
-            refresh_review(lease, snapshot, graph.views, heads, quick)
-        elif (task := bench.task(lease, snapshot, graph)) is not None and snapshot.round:
+            lease.pause()
+            refresh_review(lease, snapshot, graph, heads, quick)
+        elif (task := bench.task(lease, snapshot, graph)) is None:
+            _learn_nothing(lease, question)
+        elif snapshot.round:
             self._run_round(lease, snapshot, snapshot.round, graph, task)
-        elif task is not None:
-            progress.advance("publishing")
-            publishing.publish_quick(lease, snapshot, task)
         else:
-            with lease.write() as (session, job):
-                if snapshot.round:
-                    jobs.finish(session, job, Status.CANCELLED, TOO_FEW_CLASSES)
-                else:
-                    jobs.finish(session, job, Status.SUCCEEDED)
+            progress.advance("publishing")
+            publishing.publish_quick(lease, snapshot, graph, task)
+        return None
 
     def _run_round(
         self, lease: Lease, snapshot: Snapshot, round_: Round, graph: EncodedGraph, task: Task
     ) -> None:
         progress = Progress(lease.report)
         progress.advance("loading")
-        config, models = Config(**round_.config), self._bench.models
-        score = partial(score_in_shards, lease, snapshot, self._shard_size)
+        config, models = Config(**round_.config), self._bench.models(snapshot.question)
+        score = partial(score_in_shards, lease, snapshot, graph.version, self._shard_size)
         backbone = build(Setup(task, config, models, progress, round_.number, score=score))
         with lease.database.read() as session:
-            previous = load_checkpoint(session, snapshot.question, backbone)
-        outcome = run_round(backbone, previous, partial(keep_pretrained, lease, backbone))
-        progress.advance("publishing")
-        publishing.publish_round(
-            lease, snapshot, task, outcome, graph.text_encoder, backbone.model_identity
+            previous = load_checkpoint(session, snapshot.question, graph, backbone)
+        outcome = run_round(
+            backbone, previous, partial(keep_pretrained, lease, graph.basis, backbone)
         )
+        progress.advance("publishing")
+        publishing.publish_round(lease, snapshot, graph, task, outcome, backbone.model_identity)
 
-    def _answer(self, lease: Lease, graph: EncodedGraph, progress: Progress) -> None:
+    def _answer(self, lease: Lease, question: Question, progress: Progress) -> None:
         with lease.database.read() as session:
             if (query := session.get(Query, lease.job.key)) is None:
                 raise LeaseLost
             request = query.request
-            model = LinkModel.load(
-                session, session.get_one(Question, lease.job.question_key), request
+        if question.is_link:
+            graph, models = (
+                self._bench.graph(lease, question, progress),
+                self._bench.models(question),
             )
-        if "pairs" in request:
-            reply = model.score(graph.pair_features, request["pairs"], self._bench.models, progress)
+            reply = answer_about_pairs(lease, graph, request, models, progress)
         else:
-            reply = model.search(graph.pair_features, request["nodes"], request["limit"], progress)
+            reply = score_text(lease, self._bench, question, request)
         with lease.write() as (session, job):
             session.get_one(Query, job.key).reply = reply
             jobs.finish(session, job, Status.SUCCEEDED)
@@ -116,12 +141,24 @@ class Work:
                 result = self._helper.score(lease, shard.parent_key, shard.request, progress)
                 shards.reply(lease, result, progress)
             else:
-                encoder = self._bench.models.text_encoder
+                encoder = self._bench.models(question).text_encoder
                 encode_shard(lease, question, encoder, shard.request, progress)
                 shards.reply(lease, None, progress)
         except (shards.Declined, ModelError):
             logger.warning(
-                "Not helping job %s: its worker has other models", shard.parent_key, exc_info=True
+                "Not helping job %s: its worker has other models, or an older graph",
+                shard.parent_key,
+                exc_info=True,
             )
             self.declined.append(shard.parent_key)
             lease.hand_back()
+
+
+def _learn_nothing(lease: Lease, question: Question) -> None:
+    with lease.write() as (session, job):
+        if job.kind == Kind.QUEUE:
+            keep_review(session, question, question.graph.version, {}, [])
+        if job.kind == Kind.ROUND:
+            jobs.finish(session, job, Status.CANCELLED, TOO_FEW_CLASSES)
+        else:
+            jobs.finish(session, job, Status.SUCCEEDED)

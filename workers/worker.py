@@ -46,6 +46,7 @@ class Worker:
             if can_hear():
                 with self._announcing, self.database.write() as session:
                     session.merge(row)
+            self._runner.forget_erased(self.database)
 
         return repeating("Announcing the worker", announce, self._lease_seconds / 4)
 

@@ -42,7 +42,7 @@ def measure(session: Session, question: Question, request: ErrorRatesRequest) ->
                 "predictions=audited, or start another audit."
             )
         sample = sample.where(arrays.untrained(session, question)[sample.nodes])
-    answers = arrays.load_scores(session, set_key).answers
+    answers = arrays.load_scores(session, question, set_key).answers
 
     groups: Groups = {}
     if request.metadata is not None:

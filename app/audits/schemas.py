@@ -94,6 +94,10 @@ class ThresholdState(BaseModel):
         description="Act on predictions of `label` at or above this.", examples=[0.83]
     )
     covered: int = Field(description="How many those are, without labelled nodes.", examples=[71])
+    unaudited: int = Field(
+        description="Predictions that reach it, of nodes that came or changed after the audit.",
+        examples=[0],
+    )
     more_labels: int | None = Field(
         description="Without a threshold: about how many more audit labels one needs. Null if "
         "the precision looks out of reach.",

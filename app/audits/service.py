@@ -1,5 +1,6 @@
 """Starting, extending and closing a question's audit. A new one replaces one that is closed."""
 
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -48,7 +49,7 @@ def start(session: Session, question: Question, body: AuditCreate) -> AuditState
         raise Conflict("An audit is open. Extend it, or POST /graphs/{graph}/audit/close first.")
     if question.served_key is None:
         raise Conflict(NOTHING_SERVED)
-    scores = arrays.load_scores(session, question.served_key)
+    scores = arrays.load_scores(session, question, question.served_key)
     probabilities = arrays.plan(session, question, scores, focus)
     if not probabilities.any():
         raise Conflict("Every node has an expert's label, so there is no prediction to audit.")
@@ -81,11 +82,10 @@ def extend(session: Session, question: Question, size: int) -> AuditState:
     rng = np.random.default_rng()
     draws = extended(arrays.draws_of(audit), arrays.probabilities_of(audit), size, rng)
     audit.draws = draws.astype(arrays.DRAW_TYPE).tobytes()
-    rows = [
-        {"question_key": audit.key, "node": node, "position": position}
-        for position, node in enumerate(dict.fromkeys(draws.tolist()))
-    ]
-    insert_rows(session, AuditItem, rows[known:])
+    last = session.scalar(select(func.max(AuditItem.position)).filter_by(question_key=audit.key))
+    drawn = enumerate(list(dict.fromkeys(draws.tolist()))[known:], 0 if last is None else last + 1)
+    rows = ({"question_key": audit.key, "node": node, "position": at} for at, node in drawn)
+    insert_rows(session, AuditItem, rows)
     jobs.request_queue(session, question)
     return state(session, question)
 
@@ -101,6 +101,25 @@ def close(session: Session, question: Question) -> Training:
         return labels.retrain(session, question)
     jobs.request_queue(session, question)
     return Training(round=None, reason="The audit had no labels to learn from.")
+
+
+def leave_out(session: Session, question: Question, nodes: Collection[int]) -> None:
+    """For nodes that are deleted or edited. The other draws are a fair sample of the rest."""
+    if not (audit := session.get(Audit, question.key)):
+        return
+    probabilities, draws = arrays.probabilities_of(audit).copy(), arrays.draws_of(audit)
+    gone = [node for node in nodes if node < len(probabilities) and probabilities[node]]
+    if not gone:
+        return
+    probabilities[gone], is_gone = 0, np.isin(draws, gone)
+    if is_gone.all():
+        session.delete(audit)
+        session.flush()
+        return
+    audit.probabilities = (probabilities / probabilities.sum()).tobytes()
+    audit.draws = draws[~is_gone].tobytes()
+    items = delete(AuditItem).filter_by(question_key=audit.key)
+    session.execute(items.where(AuditItem.node.in_(np.unique(draws[is_gone]).tolist())))
 
 
 def waiting(session: Session, question: Question) -> list[int]:

@@ -25,7 +25,7 @@ def find(session: Session, question: Question, request: ThresholdRequest) -> Thr
     set_key = audit.set_key if audit else question.served_key
     if set_key is None:
         raise Conflict(service.NOTHING_SERVED)
-    scores = arrays.load_scores(session, set_key)
+    scores = arrays.load_scores(session, question, set_key)
     eligible = scores.answers == class_number
     if request.text_agrees:
         require_explained(session, set_key)
@@ -53,6 +53,15 @@ def find(session: Session, question: Question, request: ThresholdRequest) -> Thr
     elif found.more_labels:
         state = service.state(session, question) if is_open else None
         reasons.append(_what_it_takes(found.more_labels, state))
+    unaudited = 0
+    if sample and found.confidence is not None:
+        reach = eligible & (scores.confidence >= found.confidence) & ~sample.population
+        unaudited = int((reach & (arrays.known_labels(session, question, sample) < 0)).sum())
+    if unaudited:
+        reasons.append(
+            f"{unaudited} predictions reach the threshold whose nodes came or changed after the "
+            "audit began, and it says nothing of those. Review them, or start another audit."
+        )
     if set_key != question.served_key:
         reasons.append(
             "Other predictions than the audited ones are served now. To go back to them, PUT "
@@ -66,6 +75,7 @@ def find(session: Session, question: Question, request: ThresholdRequest) -> Thr
         text_agrees=request.text_agrees,
         confidence=found.confidence,
         covered=found.covered,
+        unaudited=unaudited,
         more_labels=found.more_labels,
         applies=not reasons,
         reason=" ".join(reasons) or None,

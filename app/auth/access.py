@@ -1,7 +1,7 @@
 """An endpoint's way to the database: it names a role, and gets only what the caller may have."""
 
-from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
 from typing import Annotated, Any, TypeVar
 
 from fastapi import Depends, Request
@@ -24,6 +24,7 @@ class Access:
         self.caller: Caller = request.state.caller
         self.repeatable: Repeatable | None = None
         self._request = request
+        self.question: str | None = getattr(request.state, "question", None)
 
     def require(self, role: Role, deed: str = "This") -> None:
         if not self.caller.may_act_as(role):
@@ -33,11 +34,18 @@ class Access:
             )
 
     def read(self) -> AbstractContextManager[Session]:
-        return self.database.read(self.caller.graphs)
+        return self._about_question(self.database.read(self.caller.graphs))
 
     def _writing(self) -> AbstractContextManager[Session]:
         named = self._request.path_params
-        return self.database.write(self.caller.graphs, named.get("graph") or named.get("round"))
+        line = named.get("graph") or named.get("round")
+        return self._about_question(self.database.write(self.caller.graphs, line))
+
+    @contextmanager
+    def _about_question(self, opened: AbstractContextManager[Session]) -> Iterator[Session]:
+        with opened as session:
+            session.info["question"] = self.question
+            yield session
 
     def ask(self, query: Callable[[Session], int]) -> int:
         """Queue a query for a worker. That changes nothing, so it is not logged."""
@@ -45,12 +53,17 @@ class Access:
             return query(session)
 
     def write(
-        self, work: Callable[[Session], Reply], details: BaseModel | Mapping[str, Any] | None = None
+        self,
+        work: Callable[[Session], Reply],
+        details: BaseModel | Mapping[str, Any] | None = None,
+        status: int | None = None,
     ) -> Reply:
         """`work`, its entry in the audit log and its receipt, all in one transaction."""
         route = self._request.scope["route"]
         named = {name: id for name, id in self._request.path_params.items() if name != "graph"}
         summary = changes.summary(details) | named
+        if self.question:
+            summary["question"] = self.question
         with self._writing() as session:
             if self.repeatable:
                 self.repeatable.replay_if_done(session)
@@ -59,7 +72,7 @@ class Access:
                 summary["id"] = made
             changes.record(session, route.name, self.caller, summary)
             if self.repeatable:
-                self.repeatable.keep(session, route.status_code or 200, reply)
+                self.repeatable.keep(session, status or route.status_code or 200, reply)
         return reply
 
 

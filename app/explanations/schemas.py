@@ -21,7 +21,9 @@ class Explanation(BaseModel):
     model_answer: Answer = Field(
         description="What is explained: the prediction, unless an expert has overruled it."
     )
-    text_alone: Answer = Field(description="The answer without edges or features.")
+    text_alone: Answer | None = Field(
+        description="The answer without edges or features; null if that was a class now retired."
+    )
     graph_share: float = Field(
         description="The part of the support for the answer that came over edges.", examples=[0.35]
     )

@@ -3,7 +3,7 @@
 import sys
 from typing import Annotated, Any, NotRequired
 
-from pydantic import BeforeValidator, Field, with_config
+from pydantic import AfterValidator, BeforeValidator, Field, with_config
 from typing_extensions import TypedDict
 
 from sitgraph.app.validation import (
@@ -20,6 +20,8 @@ from sitgraph.app.validation import (
 
 MAX_KINDS = 16
 AUTHOR, ENGAGEMENT, MENTION, REPLY = "author", "engagement", "mention", "reply"
+# What exports put for an account that is gone. It stands for many people, and so joins none.
+NOBODY = frozenset({"[deleted]", "[removed]"})
 
 
 def _features(value: Any) -> dict[str, Any]:
@@ -48,6 +50,7 @@ Groups = Annotated[
                 lambda names: names if isinstance(names, list) else [names],
                 json_schema_input_type=str | list[str],
             ),
+            AfterValidator(lambda names: [name for name in names if name not in NOBODY]),
         ],
     ],
     BeforeValidator(few_keys),

@@ -23,6 +23,10 @@ def text_hashes(session: Session, question: Question, numbers: Iterable[int]) ->
     return _look_up(session, question, Node.number, numbers, Node.text_hash)
 
 
+def text_versions(session: Session, question: Question, numbers: Iterable[int]) -> dict[int, int]:
+    return _look_up(session, question, Node.number, numbers, Node.text_version)
+
+
 def texts(session: Session, question: Question, numbers: Iterable[int]) -> dict[int, str]:
     return _look_up(session, question, Node.number, numbers, Node.text)
 

@@ -1,8 +1,8 @@
-"""Storing, reading and deleting graphs."""
+"""Finding a graph, and its state."""
 
 from typing import Any
 
-from sqlalchemy import delete, exists, func, select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session, aliased
 
 from sitgraph.app import questions
@@ -10,55 +10,89 @@ from sitgraph.app.errors import Conflict, NotFound, quoted
 from sitgraph.app.graphs.schemas import (
     Counts,
     GraphState,
-    NodesRequest,
-    NodeState,
+    GraphUpdate,
     PendingJob,
 )
 from sitgraph.app.jobs import service as jobs
 from sitgraph.app.pages import Page, PageRequest, page
 from sitgraph.app.promotion import service as promotion
-from sitgraph.app.storage.postgres import lock
-from sitgraph.app.tables import Graph, Kind, Label, Node, Purpose, Question, TextVector
+from sitgraph.app.tables import (
+    FIRST_QUESTION,
+    Graph,
+    Kind,
+    Label,
+    Node,
+    Purpose,
+    Question,
+)
 from sitgraph_core.config import Config
 
 # Graphs share them, so a deletion must not overlook an upload that is under way.
 TEXT_VECTORS = "text vectors"
 _OTHER_TASK = {
-    "node": "This graph's config.task is `link`, and this route is about nodes' classes. Use POST "
-    "/graphs/{graph}/links/score or GET /graphs/{graph}/links/missing.",
-    "link": "This graph's config.task is `node`. Upload it again with config.task `link`; its "
-    "texts will not need encoding again.",
+    "node": "This question's config.task is `link`, and this route is about nodes' classes. "
+    "Use POST /graphs/{graph}/links/score or GET /graphs/{graph}/links/missing.",
+    "link": "This question's config.task is `node`. POST /graphs/{graph}/questions adds one "
+    "with config.task `link`, which ?question= then selects.",
 }
 
 
+def graph_of(session: Session, graph_id: str) -> Graph:
+    if first := questions.find(session, Graph.id == graph_id):
+        return first.graph
+    raise NotFound(f"There is no graph {quoted(graph_id)}. GET /graphs lists them by id.")
+
+
 def question_of(session: Session, graph_id: str, task: str | None = None) -> Question:
-    """The graph's first question, which is what its routes mean. Some are for one `task` only."""
-    if not (question := questions.find(session, Graph.id == graph_id)):
-        raise NotFound(f"There is no graph {quoted(graph_id)}. GET /graphs lists them by id.")
+    """The question that the request names, or else the first. Some routes are for one `task`."""
+    name = questions.chosen(session)
+    if not (question := questions.find(session, (Graph.id == graph_id) & (Question.name == name))):
+        known = questions.all_of(session, graph_of(session, graph_id))
+        listed = ", ".join(quoted(each.name) for each in known)
+        raise NotFound(f"The graph has no question {quoted(name)}. It has {listed}.")
     if task and task != question.config["task"]:
         raise Conflict(_OTHER_TASK[task])
+    if session.info.get("writes") and not question.graph.numbered:
+        require_loaded(session, question.graph)
     return question
+
+
+def require_loaded(session: Session, graph: Graph) -> None:
+    if jobs.is_loading(session, graph):
+        raise Conflict("The graph's files are still loading. Try again once `busy` is false.")
 
 
 def state(session: Session, question: Question) -> GraphState:
     graph, served = question.graph, promotion.served_set(session, question)
-    pending = jobs.pending(session, question)
+    pending = jobs.pending(session, graph)
+    names = {each.key: each.name for each in questions.all_of(session, graph)}
     label_count = select(func.count()).where(Label.question_key == question.key)
     return GraphState(
         id=graph.id,
         name=graph.name,
+        question=question.name,
+        questions=list(names.values()),
+        language=graph.language,
+        kinds=graph.kinds,
+        retention_days=graph.retention_days,
         classes=question.classes,
         descriptions=question.descriptions,
         config=Config(**question.config),
         busy=bool(pending),
         jobs=[
-            PendingJob(kind=Kind(job.kind), **dict(jobs.progress(session, job))) for job in pending
+            PendingJob(
+                kind=Kind(job.kind),
+                question=names[job.question_key],
+                **dict(jobs.progress(session, job)),
+            )
+            for job in pending
         ],
         error=question.error,
         served_round=served.round_id if served else None,
         pinned=question.pinned,
         weights=served.weights if served else None,
         outdated=served is not None and served.label_version < question.label_version,
+        drift=question.drift,
         counts=Counts(
             nodes=graph.node_count,
             edges=graph.edge_count,
@@ -73,31 +107,12 @@ def state(session: Session, question: Question) -> GraphState:
 
 
 def list_graphs(session: Session, paging: PageRequest) -> Page[GraphState]:
-    query = questions.visible(session, select(Question).join(Graph))
+    query = questions.visible(session, select(Question).join(Graph)).where(
+        Question.name == FIRST_QUESTION
+    )
     return page(
         session, query, Question.graph_key, paging, lambda row: state(session, row.Question)
     )
-
-
-def list_nodes(session: Session, question: Question, request: NodesRequest) -> Page[NodeState]:
-    query = (
-        select(Node, Label.class_number)
-        .outerjoin(Label, (Label.question_key == question.key) & (Label.subject == Node.number))
-        .where(in_graph(question, request.id))
-    )
-
-    def convert(row: Any) -> NodeState:
-        node = row.Node
-        return NodeState(
-            id=node.id,
-            text=node.text,
-            label=None if row.class_number is None else question.classes[row.class_number],
-            features=node.features,
-            metadata=node.metadata_,
-            created_at=node.created_at,
-        )
-
-    return page(session, query, Node.number, request, convert)
 
 
 def nodes_by_number(session: Session, question: Question, numbers: list[int]) -> dict[int, Node]:
@@ -115,10 +130,9 @@ def in_graph(question: Question, ids: list[str]) -> Any:
     return (Node.graph_key == question.graph_key) & Node.number.in_(numbers)
 
 
-def remove(session: Session, graph: Graph) -> None:
-    """Delete the graph, all that hangs on it, and the text vectors that no other graph uses."""
-    lock(session, TEXT_VECTORS)
-    own = select(Node.text_hash).filter_by(graph_key=graph.key)
-    elsewhere = exists().where(Node.text_hash == TextVector.text_hash, Node.graph_key != graph.key)
-    session.execute(delete(TextVector).where(TextVector.text_hash.in_(own), ~elsewhere))
-    session.execute(delete(Graph).filter_by(key=graph.key))
+def update(session: Session, question: Question, body: GraphUpdate) -> GraphState:
+    graph = question.graph
+    graph.name = body.name or graph.name
+    if "retention_days" in body.model_fields_set:
+        graph.retention_days, graph.retention_run_at = body.retention_days, None
+    return state(session, question)

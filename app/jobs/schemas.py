@@ -6,8 +6,8 @@ from sitgraph.app.tables import Status
 class JobProgress(BaseModel):
     status: Status
     phase: str | None = Field(
-        description="While running: loading, encoding, fitting, reading, aligning, tuning, "
-        "scoring or publishing.",
+        description="While running: loading, checking, storing, encoding, fitting, reading, "
+        "aligning, tuning, scoring or publishing.",
         examples=["tuning"],
     )
     progress: float = Field(description="From 0 to 1.", examples=[0.62])

@@ -5,12 +5,13 @@ import logging
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
-from sitgraph.app.jobs import presence
+from sitgraph.app.jobs import loads, presence
 from sitgraph.app.jobs.schemas import JobProgress
 from sitgraph.app.tables import (
     ERRANDS,
     PENDING,
     Encoding,
+    Graph,
     Job,
     Kind,
     Lane,
@@ -27,10 +28,12 @@ from sitgraph.app.webhooks import events
 logger = logging.getLogger(__name__)
 
 
-def pending(session: Session, question: Question) -> list[Job]:
-    """The running jobs, then those that wait. Errands do not count."""
-    query = select(Job).where(
-        Job.question_key == question.key, Job.status.in_(PENDING), Job.kind.not_in(ERRANDS)
+def pending(session: Session, graph: Graph) -> list[Job]:
+    """The running jobs of all its questions, then those that wait. Errands do not count."""
+    query = (
+        select(Job)
+        .join(Question)
+        .where(Question.graph_key == graph.key, Job.status.in_(PENDING), Job.kind.not_in(ERRANDS))
     )
     return list(session.scalars(query.order_by(Job.status != Status.RUNNING, Job.key)))
 
@@ -60,8 +63,8 @@ def new_job(session: Session, question_key: int, kind: Kind, lane: Lane) -> Job:
 
 def enqueue(session: Session, question: Question, kind: Kind, lane: Lane) -> Job:
     job = new_job(session, question.key, kind, lane)
-    # A fresh queue is no second try at whatever failed.
-    if kind != Kind.QUEUE:
+    # A fresh queue or a new node is no second try at whatever failed.
+    if kind not in (Kind.QUEUE, Kind.ARRIVALS):
         question.error = None
     session.add(job)
     session.flush()
@@ -77,6 +80,8 @@ def finish(session: Session, job: Job, status: Status, error: str | None = None)
     if status == Status.FAILED and job.kind not in ERRANDS:
         session.get_one(Question, job.question_key).error = error
     drop_shards(session, job)
+    if job.kind == Kind.LOAD:
+        loads.clear(session, job)
     if job.kind == Kind.ROUND:
         events.round_finished(session, session.get_one(Round, job.key))
     session.flush()
@@ -111,6 +116,24 @@ def request_queue(session: Session, question: Question) -> None:
         _enqueue_once(session, question, Kind.QUEUE, Lane.LIVE)
 
 
+def request_arrivals(session: Session, question: Question) -> None:
+    """Have the served model score the nodes that are newer than its predictions."""
+    if question.served_key and not question.is_link:
+        scored = session.get_one(PredictionSet, question.served_key).scored_version
+        if scored < question.graph.version:
+            _enqueue_once(session, question, Kind.ARRIVALS, Lane.LIVE)
+
+
+def note_changed(session: Session, question: Question) -> None:
+    """After a change of the graph. Without a model, the queue is all that new nodes can get."""
+    if question.served_key:
+        request_arrivals(session, question)
+    elif _is_encoded(session, question):
+        request_queue(session, question)
+    else:
+        request_quick_model(session, question)
+
+
 def note_encoded(session: Session, question: Question) -> None:
     """The live lane can take over, also a refit that labels asked for in the meantime."""
     if waiting := find(session, question, Kind.QUICK, Status.QUEUED):
@@ -124,6 +147,18 @@ def retry(session: Session, question: Question) -> None:
     if question.candidate_key is None or question.config["rounds"] == 0:
         request_quick_model(session, question)
     request_queue(session, question)
+    request_arrivals(session, question)
+
+
+def cancel_running(session: Session, question: Question, reason: str) -> None:
+    """For a change after which nothing that they have read may be published."""
+    for kind in (Kind.ROUND, Kind.QUICK, Kind.QUEUE, Kind.ARRIVALS):
+        if running := find(session, question, kind, Status.RUNNING):
+            finish(session, running, Status.CANCELLED, reason)
+
+
+def is_loading(session: Session, graph: Graph) -> bool:
+    return any(job.kind == Kind.LOAD for job in pending(session, graph))
 
 
 def _is_encoded(session: Session, question: Question) -> bool:

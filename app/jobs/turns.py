@@ -33,6 +33,14 @@ def available() -> ColumnElement[bool]:
     return unheld() & ((Job.status == Status.RUNNING) | _unblocked)
 
 
+def is_brief() -> ColumnElement[bool]:
+    """Jobs about a few nodes, which need no whole graph."""
+    of_nodes = exists().where(
+        Question.key == Job.question_key, Question.config["task"].as_string() == "node"
+    )
+    return Job.kind.in_([Kind.ARRIVALS, Kind.QUERY]) & of_nodes
+
+
 def in_turn(lane: Lane) -> Select[Job]:
     """The live lane's jobs are short, and go in the order that they came.
 
@@ -42,7 +50,7 @@ def in_turn(lane: Lane) -> Select[Job]:
     """
     query = select(Job).where(Job.lane == lane, available(), Job.not_before <= now())
     if lane == Lane.TRAIN:
-        is_new = Job.kind.in_([Kind.QUERY, Kind.QUICK]) & (Job.attempt == 0)
+        is_new = Job.kind.in_([Kind.QUERY, Kind.QUICK, Kind.LOAD]) & (Job.attempt == 0)
         is_awaited = is_new | (Job.kind != Kind.SHARD) & (Job.not_before < now() - _OVERDUE)
         query = query.join(Question).order_by(
             Job.kind == Kind.SHARD,

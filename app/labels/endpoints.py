@@ -1,10 +1,19 @@
 from fastapi import APIRouter
 
-from sitgraph.app.auth.access import Operator, Reviewer
+from sitgraph.app.auth.access import Operator, Reviewer, Viewer
 from sitgraph.app.graphs.service import question_of
-from sitgraph.app.labels import service
-from sitgraph.app.labels.schemas import DescriptionsUpdate, LabelsCreate, Training
+from sitgraph.app.labels import events, service
+from sitgraph.app.labels.schemas import (
+    DescriptionsUpdate,
+    LabelEventState,
+    LabelsCreate,
+    PairEventState,
+    Training,
+    Withdrawal,
+)
+from sitgraph.app.pages import Page
 from sitgraph.app.tables import Role
+from sitgraph.app.web.paging import Paging
 
 router = APIRouter(tags=["labels"])
 
@@ -18,6 +27,24 @@ def submit_labels(access: Reviewer, graph: str, body: LabelsCreate) -> Training:
     return access.write(
         lambda session: service.submit(session, question_of(session, graph), body, actor), body
     )
+
+
+@router.post("/graphs/{graph}/labels/withdraw", status_code=202)
+def withdraw_labels(access: Reviewer, graph: str, body: Withdrawal) -> Training:
+    """Leave these nodes or pairs without a label. Their history stays."""
+    actor = access.caller.name
+    return access.write(
+        lambda session: service.withdraw(session, question_of(session, graph), body, actor), body
+    )
+
+
+@router.get("/graphs/{graph}/label-history")
+def list_label_history(
+    access: Viewer, graph: str, paging: Paging
+) -> Page[LabelEventState | PairEventState]:
+    """Every label that was given, corrected or taken away, oldest first."""
+    with access.read() as session:
+        return events.list_events(session, question_of(session, graph), paging)
 
 
 @router.put("/graphs/{graph}/descriptions", status_code=202)

@@ -1,16 +1,21 @@
+from datetime import datetime
 from typing import Annotated
 
 from pydantic import BaseModel, Field
 
+from sitgraph.app.tables import Cause, Purpose
 from sitgraph.app.validation import Descriptions, Input, Name, NodeId, at_most
 
 
-class LabelCreate(Input):
+class Subject(Input):
     """A `node`, or for the link task a `source` and a `target`."""
 
     node: NodeId | None = Field(default=None, examples=["post-3"])
     source: NodeId | None = Field(default=None, examples=[None])
     target: NodeId | None = Field(default=None, examples=[None])
+
+
+class LabelCreate(Subject):
     label: Name = Field(examples=["spam"])
 
 
@@ -21,6 +26,32 @@ class LabelsCreate(Input):
     new_classes: Annotated[list[Name], at_most("classes", "classes")] = Field(
         default=[], description="Classes to add first.", examples=[[]]
     )
+
+
+class Withdrawal(Input):
+    labels: Annotated[
+        list[Subject], Field(min_length=1, fail_fast=True), at_most("labels", "labels")
+    ]
+
+
+class _Event(BaseModel):
+    label: str | None = Field(
+        description="The class's name at the time; null where none was left.", examples=["spam"]
+    )
+    cause: Cause
+    purpose: Purpose
+    actor: str = Field(description="The name of the token.", examples=["night shift"])
+    created_at: datetime
+
+
+class LabelEventState(_Event):
+    node: str = Field(examples=["post-3"])
+    text_version: int = Field(examples=[1])
+
+
+class PairEventState(_Event):
+    source: str = Field(examples=["post-2"])
+    target: str = Field(examples=["post-3"])
 
 
 class DescriptionsUpdate(Input):

@@ -24,6 +24,10 @@ from sitgraph_core.links.pairs import (
     pair_codes,
 )
 
+LABELLED_TWICE = (
+    "these two nodes have another label earlier on, in this order or the other. Keep one."
+)
+
 
 def codes_of(
     pairs: Sequence[Pair], numbers: Mapping[str, int], field: str, locate: Locator = json_path
@@ -50,10 +54,7 @@ def classes_by_code(
     for row, code in enumerate(codes_of(pairs, numbers, field, locate)):
         chosen = classes.number(pairs[row].label, locate((field, row, "label")))
         if found.setdefault(code, chosen) != chosen:
-            raise Invalid(
-                f"{locate((field, row))}: these two nodes have another label earlier on, in this "
-                "order or the other. Keep one."
-            )
+            raise Invalid(f"{locate((field, row))}: {LABELLED_TWICE}")
     return found
 
 

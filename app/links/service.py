@@ -57,9 +57,12 @@ def ask_for_missing_links(
 
 def missing_links(session: Session, question: Question, reply: dict[str, Any]) -> PairScores:
     ids = ids_by_number(session, question, {end for ends in reply["ends"] for end in ends})
-    return scores(
-        [Pair(source=ids[node], target=ids[other]) for node, other in reply["ends"]], reply
-    )
+    # A node may have been deleted since the worker replied.
+    kept = [row for row, ends in enumerate(reply["ends"]) if ids.keys() >= set(ends)]
+    pairs = [
+        Pair(source=ids[reply["ends"][row][0]], target=ids[reply["ends"][row][1]]) for row in kept
+    ]
+    return scores(pairs, reply | {"items": [reply["items"][row] for row in kept]})
 
 
 def list_pairs(session: Session, question: Question, request: PairsRequest) -> Page[PairState]:

@@ -4,7 +4,7 @@ import struct
 from collections.abc import Iterator
 from typing import Any
 
-from sqlalchemy import Select, bindparam, case, func, select
+from sqlalchemy import Select, bindparam
 from sqlalchemy.orm import Session
 
 from sitgraph.app import questions
@@ -12,45 +12,28 @@ from sitgraph.app.errors import Conflict, NotFound, quoted
 from sitgraph.app.graphs.service import in_graph, question_of
 from sitgraph.app.labels.classes import Classes
 from sitgraph.app.pages import Page, page
+from sitgraph.app.predictions import overlay
+from sitgraph.app.predictions.overlay import predictions_of
 from sitgraph.app.predictions.schemas import NodePrediction, PredictionsRequest
 from sitgraph.app.promotion import service as promotion
 from sitgraph.app.rounds import service as rounds
-from sitgraph.app.tables import Graph, Label, Node, Prediction, PredictionSet, Question
+from sitgraph.app.tables import (
+    FIRST_QUESTION,
+    Graph,
+    Node,
+    Prediction,
+    Question,
+)
 
 _STREAMED_ROWS = 2000
 _MAX_NAMED_GRAPHS = 10
-
-# Experts' labels are laid over the served set as it is read, which is why they show at once.
-_is_expert = Label.class_number.is_not(None)
-_class_number = func.coalesce(Label.class_number, Prediction.class_number)
-_confidence = case((_is_expert, 1.0), else_=Prediction.confidence)
-_source = case((_is_expert, "expert"), (Prediction.is_pseudo_label, "pseudo"), else_="model")
-
-
-def predictions_of(set_key: Any) -> Select[*tuple[Any, ...]]:
-    """Rows for `prediction`. `set_key` is a number or a column."""
-    return (
-        select(
-            Node.id,
-            _class_number.label("class_number"),
-            _source.label("source"),
-            Prediction.probabilities,
-            PredictionSet.round_id,
-            Prediction.model,
-            Prediction.sit_confidence,
-        )
-        .join(Question, Question.graph_key == Node.graph_key)
-        .outerjoin(Label, (Label.question_key == Question.key) & (Label.subject == Node.number))
-        .outerjoin(PredictionSet, PredictionSet.key == set_key)
-        .outerjoin(Prediction, (Prediction.set_key == set_key) & (Prediction.node == Node.number))
-    )
-
 
 _BY_ID = (
     predictions_of(Question.served_key)
     .add_columns(Node.number, Question.classes, Graph.id.label("graph"), Graph.name)
     .join(Graph, Graph.key == Node.graph_key)
     .where(Node.id == bindparam("node"), Question.config["task"].as_string() == "node")
+    .where(Question.name == bindparam("question"))
     .limit(_MAX_NAMED_GRAPHS)
 )
 _BY_ID_IN_GRAPH = _BY_ID.where(Graph.id == bindparam("graph"))
@@ -81,24 +64,32 @@ def get(session: Session, node_id: str, graph_id: str | None) -> NodePrediction:
     return prediction(row, row.classes)
 
 
-def find(session: Session, node_id: str, graph_id: str | None) -> Any:
+def locate(session: Session, node_id: str, graph_id: str | None) -> Any:
     """A row for `prediction`, with the node's `number`, its `graph` and the `classes`."""
     query = _BY_ID if graph_id is None else _BY_ID_IN_GRAPH
     query = questions.visible(session, query)
-    rows = session.connection().execute(query, {"node": node_id, "graph": graph_id}).all()
+    named = {"node": node_id, "graph": graph_id, "question": questions.chosen(session)}
+    rows = session.connection().execute(query, named).all()
     if not rows:
         place = "any graph whose task is `node`"
+        if (name := questions.chosen(session)) != FIRST_QUESTION:
+            place = f"any graph with a question {quoted(name)} about nodes"
         if graph_id is not None:
             place = quoted(question_of(session, graph_id, "node").graph.name)
         raise NotFound(f"There is no node {quoted(node_id)} in {place}.")
     if len(rows) > 1:
         graphs = ", ".join(f"{row.graph} ({quoted(row.name)})" for row in rows)
         raise Conflict(f"Several graphs have the node {quoted(node_id)}: {graphs}. Add ?graph=ID.")
-    [row] = rows
+    return rows[0]
+
+
+def find(session: Session, node_id: str, graph_id: str | None) -> Any:
+    """As `locate`, for a node that has a prediction."""
+    row = locate(session, node_id, graph_id)
     if row.class_number is None:
         raise NotFound(
             f"Node {quoted(node_id)} has no prediction yet. It gets one when two classes have "
-            f"labels and the graph's first job is done, or with `promote: manual` once "
+            f"labels and the graph's jobs have reached it, or with `promote: manual` once "
             f"predictions are promoted: see GET /graphs/{row.graph}."
         )
     return row
@@ -111,24 +102,28 @@ def matching(
     if request.round is not None:
         round_ = rounds.get(session, request.round)
         if round_.job.question_key != question.key:
-            raise NotFound(f"Round {round_.id} belongs to another graph.")
+            raise NotFound(f"Round {round_.id} belongs to another graph or question.")
         set_key = promotion.require_set_of(session, round_).key
     query = predictions_of(set_key).where(
-        Question.key == question.key, in_graph(question, request.id), _class_number.is_not(None)
+        Question.key == question.key,
+        in_graph(question, request.id),
+        overlay.class_number.is_not(None),
     )
     if request.label is not None:
         query = query.where(
-            _class_number == Classes(question.classes).number(request.label, "label")
+            overlay.class_number == Classes(question.classes).number(request.label, "label")
         )
     if request.source:
-        query = query.where(_source == request.source)
+        query = query.where(overlay.source == request.source)
     if request.min_confidence is not None:
-        query = query.where(_confidence >= request.min_confidence)
+        query = query.where(overlay.confidence >= request.min_confidence)
     if request.max_confidence is not None:
-        query = query.where(_confidence <= request.max_confidence)
+        query = query.where(overlay.confidence <= request.max_confidence)
     if request.text_agrees is not None:
         promotion.require_explained(session, set_key)
-        query = query.where((Prediction.text_class_number == _class_number) == request.text_agrees)
+        query = query.where(
+            (Prediction.text_class_number == overlay.class_number) == request.text_agrees
+        )
     return query
 
 

@@ -4,10 +4,21 @@ from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from sitgraph.app.errors import Conflict
+from sitgraph.app.history.recording import changing
+from sitgraph.app.jobs import service as jobs
+from sitgraph.app.promotion.lending import lend
 from sitgraph.app.promotion.schemas import Target
 from sitgraph.app.storage.bulk import insert_new_rows
-from sitgraph.app.tables import Audit, Job, PredictionSet, Question, Round, SharedSetting, Status
-from sitgraph.app.webhooks import crossings
+from sitgraph.app.tables import (
+    Audit,
+    Job,
+    PredictionSet,
+    Question,
+    Round,
+    SharedSetting,
+    Status,
+    Tenure,
+)
 
 _KEPT_ROUNDS = "kept_rounds"
 RETENTION = "Only the latest SITGRAPH_KEPT_ROUNDS rounds are kept; choose one whose `kept` is true."
@@ -56,8 +67,13 @@ def offer(session: Session, question: Question, candidate: PredictionSet | None)
 
 def serve(session: Session, question: Question, chosen: PredictionSet | None) -> None:
     if (key := chosen.key if chosen else None) != question.served_key:
-        with crossings.announced(session, question):
+        with changing(session, question) as moment:
+            if chosen and (previous := served_set(session, question)):
+                lend(session, question, previous, chosen)
             question.served_key = key
+        if chosen and chosen.round_id:
+            session.add(Tenure(question_key=question.key, since=moment, round_id=chosen.round_id))
+        jobs.request_arrivals(session, question)
     if chosen and chosen.round_id:
         session.get_one(Round, chosen.job_key).promoted = True
 
@@ -95,13 +111,18 @@ def kept_rounds(session: Session) -> int:
     return setting.value if setting else 2**31 - 1
 
 
+def sets_in_use(session: Session, question: Question) -> set[int]:
+    audit = session.get(Audit, question.key)
+    audited = audit.set_key if audit else None
+    return set(filter(None, [question.served_key, question.candidate_key, audited]))
+
+
 def retire_old_sets(session: Session, question: Question) -> None:
     """Stop keeping the sets that nothing refers to. From here on they may be deleted."""
-    audit = session.get(Audit, question.key)
     needed = {
         *_latest(session, question, kept_rounds(session), of_rounds=True),
         *_latest(session, question, 1, of_rounds=False),
-        *filter(None, [question.served_key, question.candidate_key, audit and audit.set_key]),
+        *sets_in_use(session, question),
     }
     own = PredictionSet.job_key.in_(select(Job.key).filter_by(question_key=question.key))
     session.execute(

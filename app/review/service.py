@@ -7,13 +7,18 @@ from sqlalchemy.orm import Session
 
 from sitgraph.app.audits import service as audits
 from sitgraph.app.errors import Conflict, Invalid
+from sitgraph.app.graphs.nodes import text_versions
 from sitgraph.app.graphs.service import nodes_by_number
 from sitgraph.app.labels.classes import Classes
 from sitgraph.app.labels.service import classes_of
 from sitgraph.app.review.schemas import Queue, QueueItem, QueueRequest, SuspectLabel, SuspectLabels
-from sitgraph.app.tables import Label, Purpose, Question, Review
+from sitgraph.app.tables import Cause, Label, Purpose, Question, Reopened, Review
 
 _AUDITED = "Drawn at random for the audit."
+_REOPENED: dict[str, str] = {
+    Cause.TEXT_EDITED: "It was labelled {}, and its text has been edited since.",
+    Cause.CLASS_RETIRED: "It was labelled {}, which is no longer a class.",
+}
 
 
 def queue(session: Session, question: Question, request: QueueRequest) -> Queue:
@@ -28,9 +33,13 @@ def queue(session: Session, question: Question, request: QueueRequest) -> Queue:
 
     review = session.get(Review, question.key)
     reasons: dict[int, str] = dict(review.queues.get(key, [])) if review else {}
+    if order == "useful":
+        reopened = _reopened(session, question, request.limit)
+        reasons = reopened | reasons | reopened
     waiting = audits.waiting(session, question)
     taken = {*classes_of(session, question, reasons), *waiting}
-    numbers = [node for node in reasons if node not in taken]
+    present = text_versions(session, question, reasons)
+    numbers = [node for node in reasons if node in present and node not in taken]
     if order in ("useful", "audit"):
         numbers = _in_turns(session, question, numbers, waiting)
     numbers = numbers[: request.limit]
@@ -49,6 +58,14 @@ def queue(session: Session, question: Question, request: QueueRequest) -> Queue:
     return Queue(stale=order != "audit" and _is_stale(question, review), items=items)
 
 
+def _reopened(session: Session, question: Question, limit: int) -> dict[int, str]:
+    query = select(Reopened).filter_by(question_key=question.key).order_by(Reopened.node)
+    return {
+        each.node: _REOPENED[each.cause].format(each.label)
+        for each in session.scalars(query.limit(limit))
+    }
+
+
 def _in_turns(
     session: Session, question: Question, chosen: list[int], audited: list[int]
 ) -> list[int]:
@@ -62,7 +79,9 @@ def suspects(session: Session, question: Question, limit: int) -> SuspectLabels:
     review = session.get(Review, question.key)
     found = review.suspects if review else []
     current = classes_of(session, question, [suspect["node"] for suspect in found])
-    found = [suspect for suspect in found if current[suspect["node"]] == suspect["given"]][:limit]
+    found = [suspect for suspect in found if current.get(suspect["node"]) == suspect["given"]][
+        :limit
+    ]
     nodes = nodes_by_number(session, question, [suspect["node"] for suspect in found])
     items = [
         SuspectLabel(

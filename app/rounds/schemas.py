@@ -24,7 +24,8 @@ class RoundsCreate(Input):
 class RoundState(JobProgress):
     id: str = Field(examples=["9f3c1a7be0d24c55"])
     graph: str = Field(examples=["41d0c2f6a9e37b18"])
-    number: int = Field(description="From 1, within the graph.", examples=[2])
+    question: str = Field(examples=["default"])
+    number: int = Field(description="From 1, within the question.", examples=[2])
     following: int = Field(description="How many rounds are to come after it.", examples=[1])
     config: Config
     labels: int | None = Field(

@@ -6,7 +6,7 @@ A series of T rounds is one round with T - 1 `following`; each queues the next w
 from datetime import timedelta
 from typing import Any
 
-from sqlalchemy import Select, exists, func, select
+from sqlalchemy import Select, delete, exists, func, select, update
 from sqlalchemy.orm import Session
 
 from sitgraph.app import questions
@@ -29,6 +29,7 @@ from sitgraph.app.tables import (
     Label,
     Lane,
     Node,
+    Pretraining,
     PseudoLabel,
     Purpose,
     Question,
@@ -56,7 +57,7 @@ def request(session: Session, question: Question, body: RoundsCreate) -> Round:
     config = parse(
         Config, question.config | (body.config or {}), lambda at: json_path(["config", *at])
     )
-    for fixed in ("task", "directed", "rounds", "drawn_pairs"):
+    for fixed in ("task", "directed", "similar_text", "rounds", "drawn_pairs"):
         if getattr(config, fixed) != getattr(Config(**question.config), fixed):
             raise Invalid(f"config.{fixed}: this is set when a graph is uploaded. Remove it.")
     check_config(config)
@@ -74,10 +75,11 @@ def request(session: Session, question: Question, body: RoundsCreate) -> Round:
     return _next_round(session, question, config.model_dump(), count)
 
 
-def request_for_labels(session: Session, question: Question) -> Round:
+def request_for_labels(session: Session, question: Question, *, afresh: bool) -> Round:
     planned = _planned(session, question)
     config = planned.config if planned else question.config
-    round_ = _next_round(session, question, config, _usual_count(session, question))
+    count = question.config["rounds"] if afresh else _usual_count(session, question)
+    round_ = _next_round(session, question, config, count)
     round_.job.not_before = min(now() + _BURST_PAUSE, round_.job.created_at + _MAX_BURST)
     return round_
 
@@ -90,6 +92,14 @@ def _usual_count(session: Session, question: Question) -> int:
         Job.status.in_([*PENDING, Status.SUCCEEDED]),
     )
     return 1 if session.scalar(begun.limit(1)) else max(1, question.config["rounds"])
+
+
+def forget_learning(session: Session, question: Question) -> None:
+    """Leave the next round nothing to start from: no weights, and no pseudo-labels."""
+    own = select(Job.key).filter_by(question_key=question.key)
+    session.execute(delete(PseudoLabel).where(PseudoLabel.round_key.in_(own)))
+    session.execute(update(Round).where(Round.key.in_(own)).values(weights=None))
+    session.execute(delete(Pretraining).filter_by(question_key=question.key))
 
 
 def continue_series(session: Session, question: Question, finished: Round) -> None:
@@ -151,9 +161,11 @@ def cancel(session: Session, round_: Round) -> Round:
 
 def state(session: Session, round_: Round) -> RoundState:
     job = round_.job
+    question = session.get_one(Question, job.question_key)
     return RoundState(
         id=round_.id,
-        graph=session.get_one(Question, job.question_key).graph.id,
+        graph=question.graph.id,
+        question=question.name,
         number=round_.number,
         following=round_.following,
         **dict(jobs.progress(session, job)),
@@ -184,7 +196,10 @@ def list_pseudo_labels(
     question = session.get_one(Question, round_.job.question_key)
     own = exists().where(PseudoLabel.round_key == round_.key)
     if any((round_.pseudo_label_counts or {}).values()) and not session.scalar(select(own)):
-        raise Conflict(f"The pseudo-labels of round {round_.id} are gone. {promotion.RETENTION}")
+        raise Conflict(
+            f"The pseudo-labels of round {round_.id} are gone. {promotion.RETENTION} "
+            "An erasure or a change of the classes also drops them."
+        )
     query: Select[*tuple[Any, ...]] = (
         select(PseudoLabel.class_number, PseudoLabel.sit_confidence)
         .join(Job, Job.key == PseudoLabel.round_key)

@@ -53,6 +53,14 @@ class Database:
         if session.info.get("queued"):
             self.work_queued.set()
 
+    def rewrite(self) -> bool:
+        """Leave no deleted bytes in SQLite's files, and say if that is done.
+
+        PostgreSQL's files are its operator's.
+        """
+        with explained():
+            return not isinstance(self.backend, Sqlite) or self.backend.rewrite()
+
     def close(self) -> None:
         self.backend.readers.dispose()
         self.backend.writers.dispose()

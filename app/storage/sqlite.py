@@ -9,7 +9,7 @@ from typing import Any
 from filelock import FileLock
 from sqlalchemy import URL, Connection, create_engine, event
 
-_BUSY_SECONDS = 120
+_BUSY_SECONDS, _READER_PATIENCE_SECONDS = 120, 3
 
 
 class Sqlite:
@@ -26,6 +26,19 @@ class Sqlite:
     def turn(self, line: str | None) -> AbstractContextManager[object]:
         """SQLite's own writers sleep and try again, which starves some. Ours stand in one line."""
         return self._writing
+
+    def rewrite(self) -> bool:
+        """Zeroing what is deleted would miss the copies that moving rows leaves in live pages."""
+        with self._writing, self.readers.connect() as connection:
+            cursor = connection.connection.cursor()
+            try:
+                cursor.execute("VACUUM")
+                # A reader keeps the old pages alive, and writers wait for as long as we do.
+                cursor.execute(f"PRAGMA busy_timeout = {_READER_PATIENCE_SECONDS * 1000}")
+                cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+                return not cursor.fetchall()[0][0]
+            finally:
+                connection.invalidate()
 
     def __str__(self) -> str:
         return str(self.path)
@@ -50,7 +63,12 @@ class Sqlite:
 
 def _configure(connection: Any, _record: object) -> None:
     connection.isolation_level = None
-    for pragma in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON"):
+    for pragma in (
+        "journal_mode = WAL",
+        "synchronous = FULL",
+        "foreign_keys = ON",
+        "secure_delete = ON",
+    ):
         connection.execute(f"PRAGMA {pragma}")
 
 

@@ -35,11 +35,11 @@ class Serving(Table):
 
 
 class Tenure(Table):
-    """The moment from which a round, or with a null `round_id` the quick model, was served."""
+    """The moment from which a round was served."""
 
     __tablename__ = "tenures"
 
     key: Mapped[Key]
     question_key: Mapped[int] = owner("questions")
     since: Mapped[datetime]
-    round_id: Mapped[str | None]
+    round_id: Mapped[str]

@@ -50,6 +50,7 @@ class LabelEvent(Table):
     label: Mapped[str | None]
     cause: Mapped[str] = mapped_column(server_default=Cause.GIVEN.value)
     text_hash: Mapped[bytes]
+    text_version: Mapped[int] = mapped_column(server_default="1")
     actor: Mapped[str]
     purpose: Mapped[str] = mapped_column(server_default=Purpose.TRAINING.value)
     created_at: Mapped[CreatedAt]

@@ -4,7 +4,7 @@ from collections import Counter
 from time import time
 
 import anyio
-from starlette.datastructures import Headers
+from starlette.datastructures import Headers, MultiDict, QueryParams
 from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
@@ -36,6 +36,7 @@ class Gate:
                 self._count(caller)
             if "\0" in scope["path"] or b"%00" in scope["query_string"]:
                 raise Malformed("The address holds %00, which no id or name does.")
+            _take_question(scope)
             body = Body(scope, headers, receive)
         except Refusal as refusal:
             return await _send_and_linger(refusal_reply(refusal), receive, send)
@@ -49,6 +50,14 @@ class Gate:
         if self._requests[caller.id] > self._limits.max_requests_per_minute:
             over = limits.over("requests_per_minute", "requests a minute")
             raise TooFast(f"The token is {over}. Wait {60 - second} s.", 60 - second)
+
+
+def _take_question(scope: Scope) -> None:
+    """Any route may name a question, so none has to declare it."""
+    if b"question" in scope["query_string"]:
+        query = MultiDict(QueryParams(scope["query_string"]))
+        scope.setdefault("state", {})["question"] = query.pop("question", None)
+        scope["query_string"] = str(QueryParams(query)).encode()
 
 
 async def _send_and_linger(response: Response, receive: Receive, send: Send) -> None:

@@ -27,12 +27,14 @@ class _Served:
 def announced(
     session: Session, question: Question, nodes: list[int] | None = None
 ) -> Iterator[None]:
-    """Wrap whatever changes what is served, for a few thousand `nodes` or for any."""
+    """A class that is renamed, added or dropped meanwhile crosses nothing."""
     webhooks = events.webhooks_of(session, question.key)
-    names = {name for webhook in webhooks for name in webhook.thresholds}
+    names = {name for webhook in webhooks for name in webhook.thresholds} & {*question.classes}
     before = {name: _served(session, question, name, nodes) for name in names}
     yield
     for name, old in before.items():
+        if name not in question.classes:
+            continue
         new = _served(session, question, name, nodes)
         for webhook in webhooks:
             if threshold := webhook.thresholds.get(name):
@@ -48,7 +50,7 @@ def _served(session: Session, question: Question, name: str, nodes: list[int] | 
     if nodes is not None:
         predictions = predictions.where(Prediction.node.in_(nodes))
         labels = labels.where(Label.subject.in_(nodes))
-    numbers = np.arange(question.graph.node_count) if nodes is None else np.sort(nodes)
+    numbers = np.arange(question.graph.numbered) if nodes is None else np.sort(nodes)
     probabilities, is_expert = np.full(len(numbers), np.nan), np.zeros(len(numbers), bool)
 
     rows = session.connection().execute(predictions).all()

@@ -15,9 +15,10 @@ def webhooks_of(session: Session, question_key: int) -> Sequence[Webhook]:
 
 
 def announce(session: Session, webhook: Webhook, type: str, data: Iterable[dict[str, Any]]) -> None:
-    graph = {"graph": session.get_one(Question, webhook.question_key).graph.id}
+    question = session.get_one(Question, webhook.question_key)
+    about = {"graph": question.graph.id, "question": question.name}
     common = {"webhook_key": webhook.key, "type": type, "created_at": now(), "due_at": now()}
-    insert_rows(session, Delivery, (common | {"data": graph | each} for each in data))
+    insert_rows(session, Delivery, (common | {"data": about | each} for each in data))
 
 
 def round_finished(session: Session, round_: Round) -> None:

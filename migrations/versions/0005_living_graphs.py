@@ -85,7 +85,7 @@ def upgrade() -> None:
         sa.Column("key", sa.Integer(), nullable=False),
         sa.Column("question_key", sa.Integer(), nullable=False),
         sa.Column("since", sa.DateTime(), nullable=False),
-        sa.Column("round_id", sa.String(), nullable=True),
+        sa.Column("round_id", sa.String(), nullable=False),
         sa.ForeignKeyConstraint(
             ["question_key"],
             ["questions.key"],
@@ -141,6 +141,9 @@ def upgrade() -> None:
     op.add_column("graphs", sa.Column("retention_days", sa.Integer(), nullable=True))
     op.add_column("graphs", sa.Column("retention_run_at", sa.DateTime(), nullable=True))
 
+    op.add_column(
+        "label_events", sa.Column("text_version", sa.Integer(), server_default="1", nullable=False)
+    )
     op.add_column("label_events", sa.Column("label", sa.String(), nullable=True))
     op.add_column(
         "label_events", sa.Column("cause", sa.String(), server_default="given", nullable=False)
@@ -232,7 +235,8 @@ _BEGIN_HISTORY = """
         CASE WHEN l.subject IS NULL THEN p.confidence ELSE 1 END,
         CASE WHEN l.subject IS NOT NULL THEN 'expert'
             WHEN p.is_pseudo_label THEN 'pseudo' ELSE 'model' END,
-        p.model, s.round_id, 1
+        CASE WHEN l.subject IS NULL THEN p.model END,
+        CASE WHEN l.subject IS NULL THEN s.round_id END, 1
     FROM questions q
     JOIN nodes n ON n.graph_key = q.graph_key
     LEFT JOIN labels l ON l.question_key = q.key AND l.subject = n.number

@@ -22,7 +22,12 @@ ROUTES = {
     "POST /graphs": ("operator", {"name": "g", "nodes": [{"id": "a", "text": ""}]}),
     "GET /graphs/{graph}": ("viewer", None),
     "GET /graphs/{graph}/nodes": ("viewer", None),
+    "GET /graphs/{graph}/report": ("viewer", None),
+    "POST /graphs/{graph}/nodes": ("operator", {"nodes": [{"id": "late", "text": "A late post"}]}),
     "GET /graphs/{graph}/predictions": ("viewer", None),
+    "GET /graphs/{graph}/labels": ("viewer", None),
+    "GET /graphs/{graph}/pseudo-labels": ("viewer", None),
+    "GET /graphs/{graph}/export": ("viewer", None),
     "GET /nodes/{id}/prediction": ("viewer", None),
     "GET /nodes/{id}/explanation": ("viewer", None),
     "GET /graphs/{graph}/queue": ("viewer", None),
@@ -45,6 +50,20 @@ ROUTES = {
     "GET /graphs/{graph}/error-rates": ("viewer", None),
     "GET /graphs/{graph}/thresholds": ("viewer", None),
     "POST /graphs/{graph}/audit/close": ("operator", None),
+    "PATCH /graphs/{graph}": ("operator", {"name": "other"}),
+    "GET /graphs/{graph}/edges": ("viewer", None),
+    "GET /graphs/{graph}/feed": ("viewer", None),
+    "GET /nodes/{id}/history": ("viewer", None),
+    "GET /graphs/{graph}/label-history": ("viewer", None),
+    "POST /graphs/{graph}/labels/withdraw": ("reviewer", {"labels": [{"node": "n3"}]}),
+    "POST /graphs/{graph}/score": ("viewer", {"text": "garden"}),
+    "GET /graphs/{graph}/classes": ("viewer", None),
+    "POST /graphs/{graph}/classes/preview": ("viewer", {"add": ["spam"]}),
+    "POST /graphs/{graph}/classes": ("operator", {"add": ["spam"]}),
+    "POST /graphs/{graph}/questions": ("operator", {"name": "false"}),
+    "DELETE /graphs/{graph}/questions": ("operator", None),
+    "POST /graphs/{graph}/deletions": ("operator", {"nodes": ["n30"]}),
+    "POST /graphs/{graph}/erasures": ("operator", {"nodes": ["n31"]}),
     "POST /graphs/{graph}/links/score": ("viewer", PAIRS),
     "GET /graphs/{graph}/links/missing": ("viewer", None),
     "GET /graphs/{graph}/pairs": ("viewer", None),
@@ -58,7 +77,7 @@ ROUTES = {
     "GET /audit-log": ("admin", None),
     "DELETE /graphs/{graph}": ("operator", None),
 }
-QUERIES = {"thresholds": {"class": "benign"}, "missing": {"node": "n1"}}
+QUERIES = {"thresholds": {"class": "benign"}, "missing": {"node": "n1"}, "questions": {"question": "false"}}
 
 
 class World:
@@ -121,7 +140,7 @@ def test_a_role_may_do_what_is_its_due_and_each_change_is_logged(world, role):
         # Only an operator can start the audit that these read.
         lacks_audit = role in ROLES[:2] and re.search("audit|error-rates", route)
         assert reply.status_code == 404 if lacks_audit else reply.is_success, (route, reply.text)
-        is_change = not route.startswith("GET") and "score" not in route
+        is_change = not route.startswith("GET") and not re.search("score|preview", route)
         assert [entry["request_id"] for entry in logged] == [
             reply.headers["x-request-id"]
         ] * is_change
@@ -235,6 +254,7 @@ def test_the_log_says_who_did_what_and_outlasts_the_graph(service):
     started, graph = now(), service.create(size=150, rounds=0)
     service.work()
     service.label(graph, *(f"n{n}" for n in range(120)))
+    assert changes(service)[-1]["details"]["labels"][0] == {"node": "n0", "label": "benign"}
     service.call("DELETE", f"/graphs/{graph}")
     created, served, labelled, deleted = entries = changes(
         service, graph=graph, since=started.isoformat()
@@ -252,7 +272,7 @@ def test_the_log_says_who_did_what_and_outlasts_the_graph(service):
         "labels": 9,
         "id": graph,
     }
-    assert labelled["details"]["labels"][0] == {"node": "n0", "label": "benign"}
+    assert labelled["details"]["labels"][0] == {"label": "benign"}
     assert (len(labelled["details"]["labels"]), labelled["details"]["labels_count"]) == (100, 120)
     assert changes(service, since=deleted["at"]) == [deleted]
     assert changes(service, action="serve_predictions") == [served]

@@ -67,7 +67,7 @@ _QUERIES = {
     """,
 }
 _LABELS = f"""
-    SELECT g.id AS graph, n.id AS node, q.classes ->> l.class_number AS label
+    SELECT g.id AS graph, n.id AS node, {{label}} AS label
     FROM {{table}} l JOIN questions q ON q.key = l.question_key
     JOIN graphs g ON g.key = q.graph_key
     JOIN nodes n ON (n.graph_key, n.number) = (g.key, l.subject)
@@ -76,8 +76,11 @@ _LABELS = f"""
 
 
 def check_database(connection: Connection, ledger: Ledger, min_rounds: int) -> dict[str, list[str]]:
-    events = _rows(connection, _LABELS.format(table="label_events", order="key"))
-    settled = _rows(connection, _LABELS.format(table="labels", order="subject"))
+    events = _rows(connection, _LABELS.format(table="label_events", label="l.label", order="key"))
+    settled = _rows(
+        connection,
+        _LABELS.format(table="labels", label="q.classes ->> l.class_number", order="subject"),
+    )
     latest = {node: labels[-1:] for node, labels in ledger.labels.items()}
     found = {
         "each acknowledged label has exactly one event": _differences(events, ledger.labels),

@@ -1,0 +1,71 @@
+"""Carrying all that knows a class by its number through a merge or a retirement."""
+
+from typing import Any
+
+import numpy as np
+from sqlalchemy import case, delete, select, update
+from sqlalchemy.orm import Session
+
+from sitgraph.app.classes.plans import Plan
+from sitgraph.app.promotion.service import sets_in_use
+from sitgraph.app.storage.bulk import CHUNK_ROWS, insert_rows
+from sitgraph.app.tables import (
+    Audit,
+    AuditItem,
+    Job,
+    Label,
+    Prediction,
+    PredictionSet,
+    Question,
+    Review,
+)
+
+
+def renumber(session: Session, question: Question, plan: Plan) -> None:
+    """Labels of a retired class must be gone. Sets that are not in use are given up."""
+    fates = {old: new for old, new in enumerate(plan.fates) if new is not None} or {-1: -1}
+    for owner, column in (
+        (Label.question_key, Label.class_number),
+        (AuditItem.question_key, AuditItem.final_class_number),
+        (Audit.key, Audit.focus),
+    ):
+        own = update(column.class_).where(owner == question.key)
+        session.execute(own.values({column: case(fates, value=column)}))
+    session.execute(delete(Review).filter_by(question_key=question.key))
+
+    in_use = sets_in_use(session, question)
+    sets = update(PredictionSet).where(
+        PredictionSet.job_key.in_(select(Job.key).filter_by(question_key=question.key))
+    )
+    session.execute(sets.values(local_model=None, kept=PredictionSet.key.in_(in_use)))
+    for key in in_use:
+        for start in range(0, question.graph.numbered, CHUNK_ROWS):
+            part = Prediction.set_key == key, Prediction.node.between(start, start + CHUNK_ROWS - 1)
+            taken = delete(Prediction).where(*part).returning(Prediction.__table__)
+            if rows := [dict(row) for row in session.connection().execute(taken).mappings()]:
+                insert_rows(session, Prediction, _carried(rows, plan))
+
+
+def _carried(rows: list[dict[str, Any]], plan: Plan) -> list[dict[str, Any]]:
+    """A merged class's probability is added to its heir's, and a retired one's shared out."""
+    packed = b"".join(row["probabilities"].ljust(4 * len(plan.fates), b"\0") for row in rows)
+    old = np.frombuffer(packed, "<f4").reshape(len(rows), -1)
+    new = np.full((len(rows), len(plan.classes.names)), 1e-30)
+    for number, fate in enumerate(plan.fates):
+        if fate is not None:
+            new[:, fate] += old[:, number]
+    new = (new / new.sum(axis=1, keepdims=True)).astype("<f4")
+    for row, probabilities in zip(rows, new, strict=True):
+        answer = int(probabilities.argmax())
+        if (text_answer := row["text_class_number"]) is not None:
+            # Only the text's first choice is stored, so nothing is known of its second.
+            text_answer = plan.fates[text_answer]
+            row["text_confidence"] = None if text_answer is None else row["text_confidence"]
+        row.update(
+            is_pseudo_label=row["is_pseudo_label"] and plan.fates[row["class_number"]] == answer,
+            class_number=answer,
+            confidence=float(probabilities[answer]),
+            probabilities=probabilities.tobytes(),
+            text_class_number=text_answer,
+        )
+    return rows

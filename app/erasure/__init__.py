@@ -1,0 +1,1 @@
+"""Removing data so that no trace of it is left."""

@@ -1,0 +1,1 @@
+"""What was served when: the feed of changes, and one node's past."""

@@ -1,0 +1,80 @@
+"""Noting each change of what is served, in the transaction that makes it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+
+from sqlalchemy import case, func, insert, literal, select, update
+from sqlalchemy.orm import Session, aliased
+
+from sitgraph.app.predictions import overlay
+from sitgraph.app.tables import Node, Prediction, Question, Serving, now
+from sitgraph.app.webhooks import crossings
+
+# Every refit moves every confidence a little, and a row for each would swamp the feed.
+CONFIDENCE_STEP = 0.05
+
+
+@contextmanager
+def changing(
+    session: Session, question: Question, nodes: list[int] | None = None
+) -> Iterator[datetime]:
+    """Wrap whatever changes what is served, for a few thousand `nodes` or for any.
+
+    It gives the moment from which the change counts.
+    """
+    with crossings.announced(session, question, nodes):
+        yield (moment := now())
+    if question.classes and not question.is_link:
+        _record(session, question, nodes, moment)
+
+
+def _record(
+    session: Session, question: Question, nodes: list[int] | None, moment: datetime
+) -> None:
+    at, standing = literal(moment, Serving.since.type), aliased(Serving)
+    own = Serving.question_key == question.key
+    last_key = session.scalar(select(func.coalesce(func.max(Serving.key), 0)).where(own))
+    label = case(dict(enumerate(question.classes)), value=overlay.class_number)
+    text_version = case(
+        (overlay.is_expert, Node.text_version),
+        else_=func.coalesce(Prediction.text_version, Node.text_version),
+    )
+    columns = {
+        "question_key": Question.key,
+        "node": Node.number,
+        "since": at,
+        "label": label,
+        "confidence": overlay.confidence,
+        "source": case((overlay.class_number.is_not(None), overlay.source)),
+        "model": case((~overlay.is_expert, Prediction.model)),
+        "round_id": case((~overlay.is_expert, overlay.round_id)),
+        "text_version": text_version,
+    }
+    differs = (
+        standing.label.is_distinct_from(label)
+        | (func.abs(standing.confidence - overlay.confidence) >= CONFIDENCE_STEP)
+        | ((standing.source == "expert") != overlay.is_expert)
+        | (standing.text_version != text_version)
+    )
+    changed = (
+        overlay.predictions_of(question.served_key)
+        .outerjoin(
+            standing,
+            (standing.question_key == question.key)
+            & (standing.node == Node.number)
+            & standing.until.is_(None),
+        )
+        .where(Question.key == question.key, Node.graph_key == question.graph_key, differs)
+        .with_only_columns(*columns.values())
+    )
+    if nodes is not None:
+        changed = changed.where(Node.number.in_(nodes))
+    session.execute(insert(Serving).from_select(list(columns), changed))
+    # By node first, or a database would go through all of the question's older rows.
+    newer = aliased(Serving)
+    renewed = select(newer.node).where(newer.question_key == question.key, newer.key > last_key)
+    ended = update(Serving).where(
+        own, Serving.node.in_(renewed), Serving.until.is_(None), Serving.key + 0 <= last_key
+    )
+    session.execute(ended.values(until=at), execution_options={"synchronize_session": False})

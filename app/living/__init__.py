@@ -1,0 +1,1 @@
+"""Changing a graph's nodes and edges, and scoring a text without storing it."""
