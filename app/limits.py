@@ -10,15 +10,13 @@ from sitgraph.app.errors import Invalid, TooLarge
 class Limits(BaseModel):
     """Each is set by its name in capitals, after SITGRAPH_."""
 
-    max_body_bytes: int = Field(256 * 2**20, gt=0, description="An upload, also decompressed.")
+    max_body_bytes: int = Field(256 * 2**20, gt=0, description="A JSON upload, also decompressed.")
     max_request_bytes: int = Field(16 * 2**20, gt=0, description="Any other body.")
-    max_file_bytes: int = Field(8 * 2**30, gt=0, description="One file, also decompressed.")
+    max_file_bytes: int = Field(8 * 2**30, gt=0, description="A form, and each of its files decompressed.")
     max_row_bytes: int = Field(16 * 2**20, gt=0, description="One row of a file.")
     max_nodes: int = Field(2_000_000, gt=0, lt=2**31)
     max_edges: int = Field(10_000_000, gt=0, lt=2**31, description="And as many labelled pairs.")
-    max_values: int = Field(
-        40_000_000, gt=0, description="Of JSON in an upload, or cells in a file."
-    )
+    max_values: int = Field(40_000_000, gt=0, description="Of a JSON upload.")
     max_text_characters: int = Field(1_000_000, gt=0)
     max_classes: int = Field(1000, ge=2, lt=2**15)
     max_labels: int = Field(100_000, gt=0, description="In one request, other than an upload.")

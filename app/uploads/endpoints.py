@@ -1,41 +1,81 @@
-from collections.abc import Callable
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Annotated
 
-from fastapi import APIRouter, Request
+from fastapi import APIRouter, Query, Request, Response
 from starlette.concurrency import run_in_threadpool
 
-from sitgraph.app import limits
-from sitgraph.app.auth.access import OperatorOfAll
-from sitgraph.app.errors import Malformed, UnsupportedType
-from sitgraph.app.storage.failures import explained
-from sitgraph.app.uploads import service
-from sitgraph.app.uploads.form import read_form
-from sitgraph.app.uploads.openapi import UPLOAD_BODY
-from sitgraph.app.uploads.schemas import GraphCreated
-from sitgraph.app.uploads.upload import Upload, check, load_json
+from sitgraph.app.auth.access import Access, Operator, OperatorOfAll, Viewer
+from sitgraph.app.errors import NotFound, UnsupportedType
+from sitgraph.app.graphs.service import graph_of
+from sitgraph.app.uploads import openapi, service
+from sitgraph.app.uploads.form import Form
+from sitgraph.app.uploads.multipart import received_form
+from sitgraph.app.uploads.schemas import GraphCreated, NodesStored, Report
+from sitgraph.app.web.bodies import is_form, media_type
 
 router = APIRouter(tags=["graphs"])
+DryRun = Annotated[bool, Query(description="Store nothing, and reply with the report alone.")]
 
 
-@router.post("/graphs", status_code=201, openapi_extra={"requestBody": UPLOAD_BODY})
-async def create_graph(access: OperatorOfAll, request: Request) -> GraphCreated:
-    """Upload JSON, or a form with CSV files. Training starts once two classes have labels."""
+@router.post(
+    "/graphs",
+    status_code=201,
+    responses={
+        200: {"model": Report, "description": "A dry run's report."},
+        202: {"model": GraphCreated, "description": "The files are large, and load as a job."},
+    },
+    openapi_extra={"requestBody": openapi.NEW_GRAPH},
+)
+async def create_graph(
+    access: OperatorOfAll, request: Request, response: Response, dry_run: DryRun = False
+) -> GraphCreated | Report:
+    """Upload JSON, or a form with files. Training starts once two classes have labels."""
+    async with _received(request, access) as body:
+        if dry_run:
+            response.status_code = 200
+            return await run_in_threadpool(service.try_creating, body)
+        inline_bytes = request.app.state.settings.inline_upload_bytes
+        created, status = await run_in_threadpool(service.create, access, body, inline_bytes)
+    response.status_code = status or 201
+    return created
 
-    def store(read: Callable[[], Upload]) -> GraphCreated:
-        upload, actor = read(), access.caller.name
-        return access.write(lambda session: service.create(session, upload, actor), upload.summary)
 
-    match request.headers.get("content-type", "").partition(";")[0].strip().lower():
-        case "application/json":
-            body = await request.body()
-            return await run_in_threadpool(
-                store, lambda: check(load_json(body, "The body", is_upload=True))
-            )
-        case "multipart/form-data":
-            # The form parser silently drops a part that is cut short.
-            if not (await request.body())[-8:].rstrip().endswith(b"--"):
-                raise Malformed("The form is cut short: it lacks its last boundary. Send it again.")
-            # The parser spools large files to the disk, which may be full.
-            with explained():
-                async with request.form(max_part_size=limits.limit("body_bytes")) as form:
-                    return await run_in_threadpool(store, lambda: read_form(form))
-    raise UnsupportedType("Send application/json, or multipart/form-data with CSV files.")
+@router.post(
+    "/graphs/{graph}/nodes",
+    responses={202: {"model": NodesStored, "description": "The files load as a job."}},
+    openapi_extra={"requestBody": openapi.MORE_NODES},
+)
+async def upsert_nodes(
+    access: Operator, graph: str, request: Request, response: Response, dry_run: DryRun = False
+) -> NodesStored | Report:
+    """Add nodes and edges, or change them by their ids. New nodes are scored without a round."""
+    async with _received(request, access) as body:
+        if dry_run:
+            return await run_in_threadpool(service.try_extending, access, graph, body)
+        inline_bytes = request.app.state.settings.inline_upload_bytes
+        stored, status = await run_in_threadpool(service.extend, access, graph, body, inline_bytes)
+    response.status_code = status or 200
+    return stored
+
+
+@router.get("/graphs/{graph}/report")
+def get_report(access: Viewer, graph: str) -> Report:
+    """What the graph's upload held, or the latest files that were added to it."""
+    with access.read() as session:
+        if report := graph_of(session, graph).report:
+            return Report(**report)
+    raise NotFound("The graph has no report. A load leaves one when it succeeds.")
+
+
+@asynccontextmanager
+async def _received(request: Request, access: Access) -> AsyncIterator[bytes | Form]:
+    if media_type(request.headers) == "application/json":
+        yield await request.body()
+    elif is_form(request.scope):
+        async with received_form(request) as form:
+            if access.repeatable:
+                access.repeatable = access.repeatable.covering(await run_in_threadpool(form.digest))
+            yield form
+    else:
+        raise UnsupportedType("Send application/json, or multipart/form-data with files.")

@@ -1,6 +1,6 @@
 """The bodies of uploads: JSON, the text fields of a form, and the report on either."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field
 
@@ -8,6 +8,7 @@ from sitgraph.app.graphs.content import Edges, Engagements, Nodes
 from sitgraph.app.graphs.schemas import GraphState
 from sitgraph.app.labels.schemas import Training
 from sitgraph.app.links.schemas import LabelledPair
+from sitgraph.app.living.schemas import Upserted
 from sitgraph.app.validation import Descriptions, Input, KindName, Name, at_most, few_keys
 from sitgraph_core.config import Config
 
@@ -31,6 +32,7 @@ Language = Annotated[
     Field(pattern=r"^[A-Za-z]{2,3}([-_][A-Za-z0-9]{2,8}){0,3}$"),
     AfterValidator(_language_tag),
 ]
+Pairs = Annotated[list[LabelledPair], Field(fail_fast=True), at_most("edges", "pairs")]
 Column = Annotated[str, Field(max_length=1000)]
 Columns = Annotated[
     list[Column],
@@ -60,9 +62,7 @@ class GraphCreate(GraphOptions):
     nodes: Annotated[Nodes, Field(min_length=1)]
     edges: Edges | None = None
     engagements: Engagements | None = None
-    pairs: (
-        Annotated[list[LabelledPair], Field(fail_fast=True), at_most("edges", "pairs")] | None
-    ) = Field(default=None, description="Labels for the link task.")
+    pairs: Pairs | None = Field(default=None, description="Labels for the link task.")
 
 
 class FileOptions(Input):
@@ -111,6 +111,9 @@ class FileReport(BaseModel):
     field: str = Field(description="The form's field that it came in.", examples=["nodes"])
     name: str = Field(examples=["posts.csv"])
     preset: str | None = Field(default=None, examples=[None])
+    directed: bool | None = Field(
+        default=None, description="What a graph file says. Only config.directed has an effect."
+    )
     columns: dict[str, list[str]] = Field(
         default={},
         description="Those chosen, by role. Other kinds are `groups.KIND` and `parents.KIND`.",
@@ -158,6 +161,17 @@ class Report(BaseModel):
         default=[], description="The first of them, each as an upload would be refused."
     )
 
+    def for_keeping(self) -> dict[str, Any]:
+        """Nothing of any node may outlast its erasure, and JSON's keys can name people."""
+        unused = {"metadata", "suggestions", "candidates"}
+        return self.model_dump(exclude={"files": {"__all__": unused}, "problems": True})
+
 
 class GraphCreated(Training, GraphState):
     report: Report = Field(description="With 202, only its `files`, until the graph has loaded.")
+
+
+class NodesStored(Upserted):
+    """With 202 the counts are 0, and GET /graphs/{graph}/report has them after the load."""
+
+    report: Report | None = Field(description="Null for JSON.")

@@ -1,129 +1,83 @@
-"""A graph as uploaded, checked as a whole before anything is stored."""
+"""An upload that has been checked as a whole, and is ready to be stored."""
 
-import json
-from dataclasses import dataclass, field, replace
-from typing import Any, cast
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
+from typing import IO, Any, NamedTuple
 
 import numpy as np
+from sqlalchemy.orm import Session
 
-from sitgraph.app import limits
-from sitgraph.app.errors import Invalid, Malformed, quoted
-from sitgraph.app.labels.classes import Classes
-from sitgraph.app.links import pairs
-from sitgraph.app.rounds.config import check_config
-from sitgraph.app.tables import text_hash
-from sitgraph.app.uploads.schemas import GraphCreate
-from sitgraph.app.validation import Locator, json_path, parse
-from sitgraph.app.web.json_limits import check_json
+from sitgraph.app.tables import PLAIN_KIND, Question
+from sitgraph.app.uploads.schemas import Report
+from sitgraph.app.uploads.spool import Spool
 from sitgraph_core.config import Config
-from sitgraph_core.links.pairs import CLASSES
+
+# A group's name, its kind, the node, and whether the name is that of a parent who has yet to come.
+Member = tuple[str, int, int, bool]
+# Stores one block. The same upload always gives the same steps, so a job can resume among them.
+Step = Callable[[Session, Question], None]
+
+
+class EdgeBlock(NamedTuple):
+    """A weight is NaN where none was given."""
+
+    sources: np.ndarray
+    targets: np.ndarray
+    weights: np.ndarray
+    kinds: np.ndarray
 
 
 @dataclass(frozen=True)
-class Upload:
-    """Nodes and edges are rows of their tables, but for the graph's key."""
+class Destination:
+    """The graph that an upload goes into. `find` gives those of some ids that it has already."""
 
-    name: str
     classes: list[str]
-    descriptions: dict[str, str]
     config: Config
-    nodes: list[dict[str, Any]]
-    edges: list[dict[str, Any]]
-    class_by_subject: dict[int, int]
-    drawn: dict[int, int] = field(default_factory=dict)
+    descriptions: dict[str, str] = field(default_factory=dict)
+    kinds: list[str] = field(default_factory=lambda: [PLAIN_KIND])
+    node_count: int = 0
+    find: Callable[[Collection[str]], Collection[str]] | None = None
 
     @property
-    def summary(self) -> dict[str, Any]:
-        sizes = {"nodes": self.nodes, "edges": self.edges, "labels": self.class_by_subject}
-        return {"name": self.name} | {name: len(rows) for name, rows in sizes.items()}
+    def is_new(self) -> bool:
+        return self.find is None
 
 
-def load_json(text: str | bytes, name: str, *, is_upload: bool = False) -> Any:
-    try:
-        check_json(text, name, is_upload=is_upload)
-        return json.loads(text)
-    except ValueError as error:
-        raise Malformed(f"{name} is not valid JSON: {error}.") from None
+class Upload:
+    """Its nodes are numbered from 0, in their order. Stored nodes that it names follow them.
 
+    With a `file`, only its ids and labels stay in memory.
+    """
 
-def check(data: Any, locate: Locator = json_path) -> Upload:
-    """`locate` says where in the user's own file or body a field came from."""
-    graph = parse(GraphCreate, data, locate)
-    numbers: dict[str, int] = {}
-    for number, node in enumerate(graph.nodes):
-        if (first := numbers.setdefault(node.id, number)) != number:
-            raise Invalid(
-                f"{locate(('nodes', number, 'id'))}: duplicate id {quoted(node.id)}, first used at "
-                f"{locate(('nodes', first))}. Give each node its own id."
-            )
-    # Each becomes its row in place.
-    edges = cast(list[dict[str, Any]], graph.edges or [])
-    for number, edge in enumerate(edges):
-        for end in ("source", "target"):
-            if edge[end] not in numbers:
-                raise Invalid(
-                    f"{locate(('edges', number, end))}: there is no node {quoted(edge[end])}. "
-                    "Add the node or remove the edge."
-                )
-            edge[end] = numbers[edge[end]]
-        edge.update(number=number, weight=1.0 if edge.get("weight") is None else edge["weight"])
+    def __init__(self, destination: Destination, report: Report, file: IO[bytes] | None) -> None:
+        self.report, self.config = report, destination.config
+        self.classes, self.kinds = list(destination.classes), list(destination.kinds)
+        self.descriptions: dict[str, str] = {}
+        self.numbers: dict[str, int] = {}
+        # Each has those fields of a NodeCreate that were given.
+        self.nodes = Spool[list[dict[str, Any]]](file)
+        self.edges, self.edges_to_parents = Spool[EdgeBlock](file), Spool[EdgeBlock](file)
+        self.members, self.engagements = Spool[list[Member]](file), Spool[list[Member]](file)
+        # For each engagement in turn, whether it is the first of its user and node.
+        self.is_first_engagement = np.ones(0, bool)
+        self.class_by_subject: dict[int, int] = {}
+        # The nodes whose label is only in the file of labels.
+        self.labelled_apart: list[int] = []
+        self.drawn: dict[int, int] = {}
 
-    nodes = [
-        {
-            "number": number,
-            "id": node.id,
-            "text": node.text,
-            "text_hash": text_hash(node.text),
-            "features": node.features or None,
-            "metadata": node.metadata or None,
-            "created_at": node.created_at,
-        }
-        for number, node in enumerate(graph.nodes)
-    ]
-    config = check_config(graph.config or Config())
-    limits.check("rounds", config.rounds, "rounds", "config.rounds")
-    unlabelled = Upload(graph.name, [], {}, config, nodes, edges, {})
-    if config.task == "link":
-        return _with_pairs(unlabelled, graph, numbers, locate)
-    return _with_node_labels(unlabelled, graph, locate)
+    def ends(self) -> np.ndarray:
+        """[count, 2]: those of the edges that weigh anything."""
+        blocks = (block for spool in (self.edges, self.edges_to_parents) for block in spool)
+        found = [np.stack(block[:2], 1)[block.weights != 0] for block in blocks]
+        return np.concatenate([np.empty((0, 2), np.int64), *found])
 
+    @property
+    def blocks(self) -> int:
+        spools = (self.nodes, self.edges, self.edges_to_parents, self.members, self.engagements)
+        return sum(len(spool) for spool in spools)
 
-def _with_node_labels(upload: Upload, graph: GraphCreate, locate: Locator) -> Upload:
-    if graph.pairs:
-        raise Invalid(f"{locate(('pairs',))}: labelled pairs need config.task `link`.")
-    if graph.classes and len(graph.classes) < 2:
-        raise Invalid(f"classes: {quoted(graph.classes[0])} is only one class. List at least two.")
-    labels = {number: node.label for number, node in enumerate(graph.nodes) if node.label}
-    classes = Classes(graph.classes) if graph.classes else Classes([]).extended(labels.values())
-    class_by_node = {
-        number: classes.number(label, locate(("nodes", number, "label")))
-        for number, label in labels.items()
-    }
-    descriptions = classes.described(graph.descriptions or {})
-    return replace(
-        upload, classes=classes.names, descriptions=descriptions, class_by_subject=class_by_node
-    )
-
-
-def _with_pairs(
-    upload: Upload, graph: GraphCreate, numbers: dict[str, int], locate: Locator
-) -> Upload:
-    """Nodes' labels teach nothing here. So that none is lost, they become metadata."""
-    for row, node in zip(upload.nodes, graph.nodes, strict=True):
-        if node.label and "label" in (node.metadata or {}):
-            raise Invalid(
-                f"{locate(('nodes', row['number'], 'label'))}: for links this is kept as the "
-                "metadata `label`, which the node has already. Remove one."
-            )
-        if node.label:
-            row["metadata"] = (node.metadata or {}) | {"label": node.label}
-    labels = pairs.classes_by_code(graph.pairs or [], numbers, "pairs", locate)
-    config, drawn = pairs.draw(
-        np.array(
-            [(e["source"], e["target"]) for e in upload.edges if e["weight"] > 0], np.int64
-        ).reshape(-1, 2),
-        len(numbers),
-        upload.config,
-        labels,
-    )
-    return replace(upload, classes=CLASSES, config=config, class_by_subject=labels, drawn=drawn)
+    @property
+    def summary(self) -> dict[str, int]:
+        report = self.report
+        edges, labels = sum(report.edges.values()), sum(report.classes.values())
+        return {"nodes": report.nodes, "edges": edges, "labels": labels}

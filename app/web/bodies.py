@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import re
 import zlib
 
 from starlette.concurrency import run_in_threadpool
@@ -12,18 +13,35 @@ from sitgraph.app import limits
 from sitgraph.app.errors import Malformed, UnsupportedType, quoted
 from sitgraph.app.web.json_limits import check_json
 
-_UPLOAD = ("POST", "/graphs")
+_UPLOAD = re.compile(r"/graphs(/[^/]+/nodes)?")
+
+
+def _is_upload(scope: Scope) -> bool:
+    return scope["method"] == "POST" and bool(_UPLOAD.fullmatch(scope["path"]))
+
+
+def media_type(headers: Headers) -> str:
+    return headers.get("content-type", "").partition(";")[0].strip().lower()
+
+
+def content_encoding(headers: Headers) -> str:
+    return headers.get("content-encoding", "identity").strip().lower()
+
+
+def is_form(scope: Scope) -> bool:
+    """Whether it is an upload of files, which its route streams and nobody reads whole."""
+    return _is_upload(scope) and media_type(Headers(scope=scope)) == "multipart/form-data"
 
 
 class Body:
     """Making one checks what the headers tell."""
 
     def __init__(self, scope: Scope, headers: Headers, receive: Receive) -> None:
-        self._receive, self._is_read = receive, False
-        self._is_upload = (scope["method"], scope["path"]) == _UPLOAD
+        self._receive, self._is_read, self._size = receive, False, 0
+        self._is_upload, self._is_form = _is_upload(scope), is_form(scope)
         names = ["body_bytes"] if self._is_upload else ["body_bytes", "request_bytes"]
-        self._limit = min(names, key=limits.limit)
-        self._encoding = headers.get("content-encoding", "identity").strip().lower()
+        self._limit = "file_bytes" if self._is_form else min(names, key=limits.limit)
+        self._encoding = content_encoding(headers)
         if self._encoding not in ("identity", "gzip"):
             raise UnsupportedType(
                 f"Content-Encoding {quoted(self._encoding)} is not supported. Use gzip, or none."
@@ -31,31 +49,34 @@ class Body:
         limits.check(self._limit, int(headers.get("content-length", 0)), "bytes", "The body")
 
     async def receive(self) -> Message:
-        if self._is_read:
-            return await self._receive()
+        if self._is_read or self._is_form:
+            return await self._piece()
         self._is_read, content = True, io.BytesIO()
-        while (message := await self._receive())["type"] == "http.request":
+        while (message := await self._piece())["type"] == "http.request":
             content.write(message.get("body", b""))
-            limits.check(self._limit, content.tell(), "bytes", "The body")
             if not message.get("more_body"):
                 return {"type": "http.request", "body": await self._opened(content.getvalue())}
         return message
 
+    async def _piece(self) -> Message:
+        message = await self._receive()
+        self._size += len(message.get("body", b""))
+        limits.check(self._limit, self._size, "bytes", "The body")
+        return message
+
     async def _opened(self, body: bytes) -> bytes:
         if self._encoding == "gzip":
-            body = await run_in_threadpool(gunzip, body, "The body", self._limit)
-        # An upload may be a form, and checks its own JSON.
+            body = await run_in_threadpool(_gunzip, body, self._limit)
+        # An upload checks its own JSON, against more limits.
         if not self._is_upload:
             check_json(body, "The body")
         return body
 
 
-def gunzip(content: bytes, name: str, limit_name: str, spent: int = 0) -> bytes:
-    """`spent` is what other parts of the request have taken of the limit."""
+def _gunzip(body: bytes, limit_name: str) -> bytes:
     try:
-        room = max(0, limits.limit(limit_name) - spent)
-        opened = gzip.GzipFile(fileobj=io.BytesIO(content)).read(room + 1)
+        opened = gzip.GzipFile(fileobj=io.BytesIO(body)).read(limits.limit(limit_name) + 1)
     except (OSError, EOFError, zlib.error) as error:
-        raise Malformed(f"{name} is not whole gzip data: {error}.") from None
-    limits.check(limit_name, spent + len(opened), "bytes", f"{name}, decompressed,")
+        raise Malformed(f"The body is not whole gzip data: {error}.") from None
+    limits.check(limit_name, len(opened), "bytes", "The body, decompressed,")
     return opened

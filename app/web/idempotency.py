@@ -2,10 +2,9 @@
 
 import hashlib
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pydantic import BaseModel
-from python_multipart.multipart import parse_options_header
 from sqlalchemy.orm import Session
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
@@ -13,6 +12,7 @@ from starlette.requests import Request
 from sitgraph.app.errors import Invalid
 from sitgraph.app.storage.postgres import lock
 from sitgraph.app.tables import Receipt
+from sitgraph.app.web.bodies import is_form
 
 HEADER = "Idempotency-Key"
 _KEY = re.compile(r"[ -~]{1,255}")
@@ -35,8 +35,18 @@ class Repeatable:
             return None
         if not _KEY.fullmatch(key):
             raise Invalid(f"{HEADER}: must be 1 to 255 ASCII characters, such as a UUID.")
-        request_hash = await run_in_threadpool(_hashed, request, await request.body())
-        return cls(request.state.caller.id, key, request_hash)
+        scope = request.scope
+        address = repr((request.method, scope["path"], scope["query_string"])).encode()
+        repeatable = cls(request.state.caller.id, key, hashlib.sha256(address).digest())
+        if is_form(scope):
+            return repeatable
+        return await run_in_threadpool(repeatable.covering, await request.body())
+
+    def covering(self, content: bytes) -> "Repeatable":
+        """A form is streamed, so its route adds it once it has come."""
+        digest = hashlib.sha256(self.request_hash)
+        digest.update(content)
+        return replace(self, request_hash=digest.digest())
 
     def replay_if_done(self, session: Session) -> None:
         """A repeat that overtakes the first request waits for it here."""
@@ -58,11 +68,3 @@ class Repeatable:
                 reply=reply.model_dump_json().encode() if reply else b"",
             )
         )
-
-
-def _hashed(request: Request, body: bytes) -> bytes:
-    digest = hashlib.sha256(repr((request.method, request.scope["path"])).encode())
-    # A client draws a form's boundary anew each time that it sends it.
-    _, options = parse_options_header(request.headers.get("content-type"))
-    digest.update(body.replace(options.get(b"boundary", b""), b""))
-    return digest.digest()

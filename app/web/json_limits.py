@@ -10,7 +10,9 @@ import numpy as np
 from sitgraph.app import limits
 
 # An upload's lists, and the limit on each.
-_LIMITED = {b"nodes": "nodes", b"edges": "edges", b"pairs": "edges", b"classes": "classes"}
+_LIMITED = {b"nodes": "nodes", b"classes": "classes"} | dict.fromkeys(
+    (b"edges", b"pairs", b"engagements"), "edges"
+)
 _KEY = re.compile(rb'"(\w+)"\s*:\s*\[$')
 _WIDE = ("utf-16", "utf-32")
 _KEY_BYTES, _WINDOW_BYTES = 256, 2**20

@@ -1,11 +1,4 @@
-import csv
-import io
-
 import pytest
-from hypothesis import assume, given
-from hypothesis import strategies as st
-
-from sitgraph.app.files.csv_table import read_csv
 
 NODES = 'id,text,label\n007,"Café, ""NA""\nnext",spam\nr/2,null,ham\n3,,\n'
 EDGES = "source,target\n007,r/2\n"
@@ -119,12 +112,11 @@ def test_a_long_text_is_kept_whole(service):
         ({"nodes": NODES + '4,"open,\n5,x,\n'}, 400, "posts.csv line 6 is malformed"),
         ({"nodes": NODES + "4,one, two,ham\n"}, 400, "posts.csv line 6 has 4 cells"),
         ({"nodes": NODES + "4,one\ntwo,ham\n"}, 400, "posts.csv line 6 has 2 cells"),
-        ({"nodes": NODES.encode("cp1252")}, 400, "posts.csv line 2 is not UTF-8"),
-        ({"nodes": NODES.encode("utf-16")}, 400, "Save the file as CSV UTF-8"),
-        ({"nodes": "id,body\n1,x\n"}, 422, "columns id and text. It starts with 'id,body'"),
+        ({"nodes": NODES.encode("cp1252"), "encoding": "utf-8"}, 400, "posts.csv line 2"),
+        ({"nodes": "id,words\n1,x\n"}, 422, "no column text. Its columns are 'id', 'words'"),
         ({"nodes": "id,text,Text\n1,x,y\n"}, 422, "two columns named 'text'"),
         ({"nodes": ""}, 422, "It is empty"),
-        ({"nodes": "id,text\n"}, 422, "posts.csv: List should have at least 1 item"),
+        ({"nodes": "id,text\n"}, 422, "posts.csv has no rows"),
         ({"nodes": None}, 422, "no file `nodes`"),
         (
             {"nodes": "id,text,n\na,x,1\nb,y,2\nc,z,many\n", "features": "n"},
@@ -148,21 +140,6 @@ def test_a_long_text_is_kept_whole(service):
 )
 def test_a_bad_file_names_its_cause_and_line(service, options, status, expected):
     assert expected in service.refusal(status, "POST", "/graphs", **form(**options))
-
-
-cells = st.text("ab1 ,;\t|\"'\né\u2028🙂").map(str.strip)
-
-
-@given(
-    st.lists(cells), st.sampled_from(",;\t|"), st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
-)
-def test_what_the_csv_module_writes_is_read_back(texts, delimiter, quoting):
-    assume(delimiter != "\t" or not any("\t" in text and "\n" in text for text in texts))
-    rows, file = [{"id": str(n), "text": text} for n, text in enumerate(texts)], io.StringIO()
-    writer = csv.DictWriter(file, ["id", "text"], delimiter=delimiter, quoting=quoting)
-    writer.writeheader()
-    writer.writerows(rows)
-    assert read_csv("f", file.getvalue().encode(), ("id", "text")).rows == rows
 
 
 def test_a_form_can_describe_its_classes(service):

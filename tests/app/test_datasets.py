@@ -8,13 +8,13 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from starlette.datastructures import FormData, UploadFile
 
 from sitgraph.app import cli
 from sitgraph.app.datasets.arxiv_categories import CATEGORIES
 from sitgraph.app.datasets.service import SOURCES
 from sitgraph.app.demo.dataset import Dataset
-from sitgraph.app.uploads.form import read_form
+from sitgraph.app.uploads.form import Form, FormFile
+from sitgraph.app.uploads.service import try_creating
 from tests.app.dataset_files import (
     ARXIV_TABLES,
     ARXIV_TEXT,
@@ -128,9 +128,10 @@ def test_a_download_becomes_a_graph_folder(name):
 def test_the_upload_form_accepts_the_folder(name):
     get(name)
     with Path(name, "nodes.csv").open("rb") as nodes, Path(name, "edges.csv").open("rb") as edges:
-        upload = read_form(FormData(name=name, nodes=UploadFile(nodes), edges=UploadFile(edges)))
-    assert sorted(upload.classes) == sorted({label for _, _, label in GRAPHS[name][0]})
-    assert (len(upload.nodes), len(upload.edges)) == (4, len(GRAPHS[name][1]))
+        files = [FormFile("nodes", "nodes.csv", nodes), FormFile("edges", "edges.csv", edges)]
+        report = try_creating(Form([], files))
+    assert sorted(report.classes) == sorted({label for _, _, label in GRAPHS[name][0]})
+    assert (report.nodes, report.edges, report.problems) == (4, {"link": len(GRAPHS[name][1])}, [])
 
 
 def test_the_folder_says_where_it_came_from(server):

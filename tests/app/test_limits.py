@@ -97,6 +97,21 @@ def test_a_body_past_the_limit_is_refused_with_or_without_a_length(start_service
         assert "limit of 1000 bytes" in service.refusal(413, "POST", path, **chunked)
 
 
+def test_a_form_has_the_limit_of_files_and_not_that_of_json(start_service):
+    service = start_service(max_body_bytes=1000, max_file_bytes=3000, max_request_bytes=500)
+    service.call("POST", "/graphs", **form(node_rows=200))
+    assert "MAX_FILE_BYTES" in service.refusal(413, "POST", "/graphs", **form(node_rows=500))
+    whole = service.client.build_request("POST", "/graphs", **form(node_rows=500))
+    headers = {"Content-Type": whole.headers["content-type"]}
+    for options in (
+        {"content": iter([whole.read()]), "headers": headers},
+        {"content": gzip.compress(whole.read()), "headers": GZIP | headers},
+    ):
+        assert "MAX_FILE_BYTES" in service.refusal(413, "POST", "/graphs", **options)
+    wordy = form() | {"data": {"name": "g", "classes": "c," * 300}}
+    assert "MAX_REQUEST_BYTES" in service.refusal(413, "POST", "/graphs", **wordy)
+
+
 def test_a_form_takes_descriptions_for_as_many_classes_as_json_does(service):
     descriptions = {str(number): "x" * 2000 for number in range(600)}
     fields = {
@@ -128,16 +143,24 @@ def test_gzip_is_read_in_a_body_and_in_a_form(service):
         (422, lambda: {"content": b'{"nodes": [' + b"{}," * 10**6 + b"{}]}", "headers": JSON}),
         (422, lambda: {"files": {"nodes": ("n.csv", b"id,text\n" + b"a,\n" * 10**6)}}),
         (422, lambda: {"content": b'{"links": [' + b"{}," * 10**6 + b"{}]}", "headers": JSON}),
-        (422, lambda: {"files": {"nodes": ("n.csv", b"id,text\n" + b"ab," * 10**6)}}),
+        (413, lambda: {"files": {"nodes": ("n.csv", b"id,text\n" + b"ab," * 10**6)}}),
         (422, lambda: {"content": json.dumps(dict.fromkeys(range(10**5), 0)), "headers": JSON}),
     ],
     ids=["gzip body", "gzip file", "objects", "rows", "other objects", "cells", "keys"],
 )
 def test_what_would_swell_in_memory_is_refused_first(start_service, status, options):
     service, options = (
-        start_service(max_body_bytes=4 * 10**6, max_nodes=1000, max_values=500_000),
+        start_service(
+            max_body_bytes=4 * 10**6,
+            max_file_bytes=4 * 10**6,
+            max_row_bytes=10**6,
+            max_nodes=1000,
+            max_values=500_000,
+        ),
         options(),
     )
+    if "files" in options:
+        options["data"] = {"name": "g"}
     tracemalloc.start()
     try:
         assert re.search(

@@ -13,7 +13,10 @@ from torch import Tensor
 
 from sitgraph.app.demo.dataset import Dataset
 from sitgraph.app.errors import Invalid
-from sitgraph.app.uploads.upload import check
+from sitgraph.app.uploads.checking import check, new_graph
+from sitgraph.app.uploads.content import Findings
+from sitgraph.app.uploads.json_body import GraphOutline, JsonContent
+from sitgraph.app.validation import parse
 from sitgraph.workers.reproduce.folder import write_whole
 from sitgraph_core.class_names import class_texts, name_heads
 from sitgraph_core.graph import Graph, Labels
@@ -47,13 +50,12 @@ class Benchmark:
         data = Dataset.read(folder, labelled=False)
         order = fixed_sample(len(data.nodes), len(data.nodes)).tolist()
         data = Dataset(data.name, [data.nodes[row] for row in order], data.edges)
-        upload = check(data.upload(data.truth, {}))
-        self.name, self.classes = data.name, upload.classes
-        self.ids = [node["id"] for node in upload.nodes]
-        self.texts = [node["text"] for node in upload.nodes]
+        body = parse(GraphOutline, data.upload(data.truth, {}))
+        upload = check(JsonContent(body, Findings()), new_graph(body))
+        self.name, self.classes, self.ids = data.name, upload.classes, list(upload.numbers)
+        self.texts = [node["text"] for block in upload.nodes for node in block]
         self.truth = Labels.of(upload.class_by_subject)
-        ends = [(edge["source"], edge["target"]) for edge in upload.edges if edge["weight"] > 0]
-        self.edges = edge_codes(np.array(ends, np.int64).reshape(-1, 2))
+        self.edges = edge_codes(upload.ends())
 
     def divided(self, test_size: int | None) -> tuple[Labels, Labels]:
         """The test nodes, chosen without regard to their labels, and the others."""

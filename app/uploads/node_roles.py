@@ -1,0 +1,116 @@
+"""Choosing the columns of a table of nodes. None gives edges unless the user or a preset says."""
+
+from collections.abc import Sequence
+
+from sitgraph.app.errors import Invalid, quoted
+from sitgraph.app.files.table import Table
+from sitgraph.app.graphs.content import AUTHOR, MENTION, REPLY
+from sitgraph.app.uploads import presets
+from sitgraph.app.uploads.content import Findings
+from sitgraph.app.uploads.names import HASHTAG, THREAD, URL
+from sitgraph.app.uploads.roles import USUAL, Roles, columns_named, refuse
+from sitgraph.app.uploads.schemas import FileOptions
+
+_GROUPS = (AUTHOR, THREAD, URL, HASHTAG, MENTION)
+_BY_OWN_NAME = ("label", "created_at")
+_LIKELY = {
+    "label": ("class", "category", "verdict", "decision", "annotation"),
+    "created_at": ("created", "created_utc", "timestamp", "date", "time", "datetime", "posted_at"),
+    "parent": ("parent", "reply_to", "in_reply_to", "in_reply_to_status", "replied_to", "reply"),
+    AUTHOR: ("author", "user", "username", "user_name", "screen_name", "account", "sender"),
+    THREAD: ("thread", "conversation", "discussion", "topic"),
+    URL: ("url", "urls", "link", "links", "domain"),
+    HASHTAG: ("hashtag", "hashtags", "tag", "tags"),
+    MENTION: ("mention", "mentions", "user_mentions"),
+}
+
+
+def named_columns(options: FileOptions) -> dict[str, list[str]]:
+    """By role, as the report has them."""
+    roles = ("id", "text", *_BY_OWN_NAME, "features", "parent", *_GROUPS)
+    named = {role: getattr(options, role) for role in roles}
+    named |= {f"groups.{kind}": columns for kind, columns in (options.groups or {}).items()}
+    named |= {f"parents.{kind}": columns for kind, columns in (options.parents or {}).items()}
+    return {
+        role: columns
+        for role, names in named.items()
+        if (columns := columns_named(names)) is not None
+    }
+
+
+def is_node_header(options: FileOptions, cells: list[str]) -> bool:
+    named = named_columns(options)
+    texts = (*USUAL["text"], "selftext")
+    return not set(cells).isdisjoint([*named.get("id", ()), *USUAL["id"]]) and (
+        named.get("text") == [] or not set(cells).isdisjoint([*named.get("text", ()), *texts])
+    )
+
+
+class NodeRoles(Roles):
+    def __init__(self, table: Table, options: FileOptions, findings: Findings) -> None:
+        super().__init__("nodes", table, findings)
+        self._named = named_columns(options)
+        self.preset = presets.choose(options.preset, self.columns)
+        self.report.preset = self.preset.name if self.preset else None
+
+    def choose(self) -> None:
+        by_preset = self.preset.roles if self.preset else {}
+        defaults = {role: [role] for role in _BY_OWN_NAME}
+        for role, columns in {**defaults, **by_preset, **self._named}.items():
+            self.give(role, columns)
+        unsettled = []
+        for role in ("id", "text"):
+            if role == "text" and self._named.get(role) == []:
+                continue
+            # Of several files, each may have only some of the named columns.
+            named, usual = self._named.get(role, ()), by_preset.get(role, ())
+            fitting = named if self._has_any(named) else usual if self._has_any(usual) else None
+            self.give(role, fitting or ())
+            if not fitting:
+                unsettled.append(self.require(role, None))
+        self.review()
+        refuse(unsettled)
+        self._guard_labels()
+
+    def _has_any(self, columns: Sequence[str]) -> bool:
+        return any(column in self.columns for column in columns)
+
+    def _guard_labels(self) -> None:
+        """A model that learns from its answers looks perfect, and is of no use."""
+        labels = self.chosen["label"]
+        for column in self.chosen.get("features", ()):
+            if column in (*self.chosen["id"], *self.chosen["text"], *labels):
+                raise Invalid(
+                    f"features: {quoted(column)} must be a column of {self.table.name} other than "
+                    "id, text and label."
+                )
+        for role, columns in self.chosen.items():
+            if role != "label" and labels and labels[0] in columns and labels[0] in self.columns:
+                raise Invalid(
+                    f"{role}: {quoted(labels[0])} holds the labels, which this would give away. "
+                    "Name another column."
+                )
+
+    def review(self) -> None:
+        """Say what becomes of the columns without a role."""
+        self.report.metadata = self.unused
+        self.report.suggestions = {
+            role: likely
+            for role, names in _LIKELY.items()
+            if role not in self.report.columns
+            and (likely := [name for name in self.unused if name.removesuffix("_id") in names])
+        }
+
+    def check_label_column(self) -> None:
+        if "label" not in self._named:
+            self.refuse_near_miss("label")
+
+    @property
+    def joining(self) -> list[tuple[str, str, str]]:
+        """The columns that give edges, each after the node's field and the kind that it fills."""
+        targets = {role: f"groups.{role}" for role in _GROUPS} | {"parent": f"parents.{REPLY}"}
+        found = []
+        for role, columns in self.chosen.items():
+            field, _, kind = targets.get(role, role).partition(".")
+            found += [(field, kind, column) for column in columns if kind]
+        return found

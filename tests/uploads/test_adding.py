@@ -1,0 +1,78 @@
+"""Files sent to a graph that is already stored."""
+
+import pytest
+
+from tests.uploads.forms import dry_run, form, joins, nodes, upload
+
+FIRST = "id,text,label,to,score\na,x,spam,,1\nb,y,ham,c,2\n"
+MORE = {
+    "nodes": "id,text,label,to,by\nb,y,,,lee\nc,z,Spam,a,lee\n",
+    "edges": "source,target,weight\na,c,2\n",
+    "engagements": "user,post\nu,a\nu,c\nu,elsewhere\n",
+    "parent": "to",
+    "author": "by",
+}
+
+
+@pytest.mark.parametrize("status", [200, 202])
+def test_files_add_to_a_graph_and_may_name_its_nodes(start_service, status):
+    graph = upload(start_service(), nodes=FIRST, parent="to", config='{"rounds": 0}')
+    service = start_service(**({"inline_upload_bytes": 0} if status == 202 else {}))
+    path = f"/graphs/{graph['id']}"
+    report = dry_run(service, path=f"{path}/nodes", **MORE)
+    assert (report["edges"], report["problems"]) == ({"link": 1, "reply": 1}, [])
+
+    reply = service.client.post(f"{path}/nodes", **form(**MORE))
+    assert (reply.status_code, reply.json()["added"]) == (status, int(status == 200))
+    service.work()
+    assert service.get(path)["error"] is None
+    assert service.get(f"{path}/report") == report
+    stored = nodes(service, graph)
+    assert [node["label"] for node in stored.values()] == ["spam", "ham", "spam"]
+    assert stored["b"]["metadata"] == {"score": "2"}
+    assert joins(service, graph) == (
+        {("b", "reply", "c", 1.0), ("c", "reply", "a", 1.0), ("a", "link", "c", 2.0)},
+        {("author", "lee"): {"b", "c"}, ("engagement", "u"): {"a", "c"}},
+        {},
+    )
+    assert service.predictions(graph["id"]).keys() == stored.keys()
+
+
+@pytest.mark.sqlite
+def test_a_file_of_labels_is_enough_and_changes_only_what_differs(service):
+    graph = upload(service, nodes="id,text\na,x\nb,y\nc,z\n")
+    path, labels = f"/graphs/{graph['id']}/nodes", "id,label\na,one\nb,two\nc,three\n"
+    assert service.call("POST", path, **form(labels=labels))["round"]
+    assert service.call("POST", path, **form(labels=labels))["round"] is None
+    assert [node["label"] for node in nodes(service, graph).values()] == ["one", "two", "three"]
+    assert service.row_counts()["label_events"] == 3
+
+
+@pytest.mark.sqlite
+@pytest.mark.parametrize(
+    ("fields", "expected"),
+    [
+        (
+            {"nodes": "id,text,label\nc,z,\nd,z,junk\n"},
+            "line 3, column label: 'junk' is not a class",
+        ),
+        ({"edges": "source,target\na,z\n"}, "line 2, column target: there is no node 'z'"),
+        ({"nodes": "id,text\na,x\nc,z\nd,z\ne,z\n"}, "SITGRAPH_MAX_NODES"),
+        ({"nodes": FIRST, "classes": "a,b"}, "Unknown form field 'classes'"),
+    ],
+)
+def test_a_bad_file_adds_nothing(start_service, fields, expected):
+    service = start_service(max_nodes=4)
+    path = f"/graphs/{upload(service, nodes=FIRST)['id']}/nodes"
+    assert expected in service.refusal(422, "POST", path, **form(**fields))
+    assert expected in dry_run(service, path=path, **fields)["problems"][0]
+
+
+@pytest.mark.sqlite
+def test_the_audit_log_gets_counts_alone(service):
+    path = f"/graphs/{upload(service, nodes=FIRST)['id']}/nodes"
+    body = {"nodes": [{"id": "private", "text": "words"}]}
+    assert dry_run(service, body, path)["nodes"] == 1
+    assert service.call("POST", path, body)["added"] == 1
+    [entry] = service.get("/audit-log", action="upsert_nodes")["items"]
+    assert entry["details"] == {"nodes": 1, "edges": 0, "engagements": 0}
