@@ -13,6 +13,7 @@ from sitgraph_core.graph import Edges, Groups
 from sitgraph_core.progress import Progress
 
 _MAX_WORTH = 8
+_COLUMNS = 64
 
 
 @dataclass(frozen=True)
@@ -54,11 +55,15 @@ class Adjacency:
 
     def pagerank(self, x: Tensor, hops: int, restart: float, progress: Progress) -> Tensor:
         """Personalised PageRank, as in APPNP."""
-        spread, restarted = x, restart * x
-        for _ in range(hops):
-            progress.advance("fitting")
-            spread = (self @ spread).mul_(1 - restart).add_(restarted)
-        return spread
+        result = torch.empty_like(x)
+        # A few columns at a time take less memory, and leave less time between reports.
+        for start, end in zip(x.split(_COLUMNS, 1), result.split(_COLUMNS, 1), strict=True):
+            spread, restarted = start.contiguous(), restart * start
+            for _ in range(hops):
+                progress.advance("fitting")
+                spread = (self @ spread).mul_(1 - restart).add_(restarted)
+            end.copy_(spread)
+        return result
 
     def ties(self, answers: Tensor, scores: Tensor, limit: int) -> tuple[Tensor, Tensor, Tensor]:
         """Nodes, whom they hear and how well: over each edge, and from a few mates in each group.

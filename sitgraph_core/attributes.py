@@ -1,6 +1,6 @@
 """Dense vectors for a node's words and for its numeric and categorical features."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import torch
@@ -12,6 +12,7 @@ from sklearn.utils.extmath import randomized_svd
 from torch import Tensor
 
 from sitgraph_core.graph import Features
+from sitgraph_core.progress import Progress
 from sitgraph_core.text import opening
 from sitgraph_core.transforms import Transforms
 
@@ -19,13 +20,22 @@ _RANK = 128
 _MAX_COLUMNS = 16384
 _MAX_WORD_TOKENS = 400
 _MAX_DEVIATIONS = 4
+_TEXTS_BETWEEN_REPORTS = 1024
 
 
-def tf_idf(texts: Sequence[str], transforms: Transforms) -> csr_array:
+def tf_idf(
+    texts: Sequence[str], transforms: Transforms, progress: Progress | None = None
+) -> csr_array:
     """Unit rows, one column for each common word. Words are hashed, so none is stored."""
     hasher = HashingVectorizer(alternate_sign=False, norm=None, dtype=np.float32)
-    counts = hasher.transform(opening(text, _MAX_WORD_TOKENS) for text in texts)
-    counts = _shared_columns(counts, "words", transforms)
+
+    def openings() -> Iterator[str]:
+        for number, text in enumerate(texts):
+            if progress and not number % _TEXTS_BETWEEN_REPORTS:
+                progress.advance("fitting")
+            yield opening(text, _MAX_WORD_TOKENS)
+
+    counts = _shared_columns(hasher.transform(openings()), "words", transforms)
     if not counts.shape[1]:
         return csr_array(counts)
     counts.data = 1 + np.log(counts.data)

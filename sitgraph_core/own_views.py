@@ -36,7 +36,7 @@ def own_views(
 ) -> OwnViews:
     """Given the transforms, a node's rows depend on no other node."""
     text = _centred(graph.text_vectors.float(), "text_vectors", transforms)
-    all_words = tf_idf(graph.texts, transforms)
+    all_words = tf_idf(graph.texts, transforms, progress)
     progress.advance("fitting")
     words = _centred(word_vectors(all_words, transforms), "word_vectors", transforms)
     progress.advance("fitting")

@@ -1,5 +1,7 @@
 """Views with a known amount of signal, for tests of what is built on them."""
 
+from dataclasses import replace
+
 import torch
 import torch.nn.functional as F
 from scipy.sparse import csr_array
@@ -27,10 +29,13 @@ def noisy_views(truth, signals, seed=0):
     return Views(NAMES[: len(signals)], torch.cat(unit, dim=1), unit[0], words, {})
 
 
-def linked_views(truth, edge_index, *, signal, edge_weight=None, texts=None, features=()):
+def noisy_graph(truth, signal, **fields):
     vectors = F.normalize(noisy(truth, signal, torch.Generator().manual_seed(0)))
-    graph = Graph(texts or [""] * len(truth), vectors, edge_index, edge_weight, features)
-    return build_views(graph, Transforms())
+    return replace(Graph([""] * len(truth), vectors, torch.zeros(2, 0).long()), **fields)
+
+
+def linked_views(truth, edge_index, *, signal, **fields):
+    return build_views(noisy_graph(truth, signal, edge_index=edge_index, **fields), Transforms())
 
 
 def edges(truth, per_node, *, alike, seed=0):
