@@ -7,9 +7,22 @@ from pathlib import Path
 from typing import Any
 
 from sitgraph.app.errors import Invalid
-from sitgraph.app.files.csv_table import read_csv
+from sitgraph.app.files.opening import open_file
 
 SHIPPED = Path(__file__).parent / "data"
+
+
+def read_rows(path: Path, *columns: str) -> list[dict[str, str]]:
+    with path.open("rb") as file:
+        has_columns = set(columns).issubset
+        table = open_file(file, path.name, is_header=has_columns).rows
+        if not has_columns(table.columns):
+            raise Invalid(f"{path.name} needs a header with the columns {' and '.join(columns)}.")
+        return [
+            dict(zip(batch.cells, row, strict=True))
+            for batch in table.batches()
+            for row in zip(*batch.cells.values(), strict=True)
+        ]
 
 
 @dataclass(frozen=True)
@@ -20,11 +33,9 @@ class Dataset:
 
     @classmethod
     def read(cls, folder: Path, *, labelled: bool = True) -> "Dataset":
-        def rows(name: str, *columns: str) -> list[dict[str, str]]:
-            return read_csv(name, (folder / name).read_bytes(), columns).rows
-
-        nodes = rows("nodes.csv", "id", "text", *["label"] * labelled)
-        edges = rows("edges.csv", "source", "target") if (folder / "edges.csv").exists() else []
+        nodes = read_rows(folder / "nodes.csv", "id", "text", *["label"] * labelled)
+        path = folder / "edges.csv"
+        edges = read_rows(path, "source", "target") if path.exists() else []
         return cls(folder.resolve().name or "graph", nodes, edges)
 
     @property

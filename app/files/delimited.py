@@ -76,7 +76,7 @@ class DelimitedTable(Table):
             columns = self._columns(rows)
             if all(columns[0]) and not self.header.may_be_among(columns[0]):
                 return self.header.batch(columns, places)
-        kept = [at for at, row in enumerate(rows) if self._holds_data(row, places[at])]
+        kept = [at for at, row in enumerate(rows) if row and self._holds_data(row, places[at])]
         columns = self._columns([rows[at][: self.header.width] for at in kept])
         return self.header.batch(columns, [places[at] for at in kept])
 

@@ -31,12 +31,17 @@ def stated_encoding(name: str) -> str:
     return codecs.lookup(name).name
 
 
-def detected_encoding(source: Source) -> str:
+def marked_encoding(source: Source) -> str | None:
+    """The one that a BOM gives away, or the zeros of UTF-16 in the first line."""
     start = source.open().read(_SAMPLE_BYTES)
     if start.startswith((codecs.BOM_LE, codecs.BOM_BE)) or 0 in start[: start.find(b"\n") + 2 or 9]:
         found = chardet.detect(start, include_encodings=_WIDE, no_match_encoding="utf-8")
         return (found["encoding"] or "utf-8").lower()
-    sample = b"" if start.startswith(codecs.BOM_UTF8) else _lines_beyond_ascii(source)
+    return "utf-8" if start.startswith(codecs.BOM_UTF8) else None
+
+
+def guessed_encoding(source: Source) -> str:
+    sample = _lines_beyond_ascii(source)
     return "utf-8" if _is_mostly_utf8(sample) else _legacy(source.name, sample)
 
 

@@ -1,10 +1,26 @@
 """Keeping the cells of our CSV exports from running as formulas, and undoing that exactly."""
 
 import re
+from datetime import datetime
 
-PREDICTION_COLUMNS = ("node", "label", "confidence", "source", "round", "model", "sit_confidence")
-LABEL_COLUMNS = ("label", "purpose", "actor", "created_at")
-_EXPORTS = (PREDICTION_COLUMNS, ("node", *LABEL_COLUMNS), ("source", "target", *LABEL_COLUMNS))
+# The first columns of each export, by which it is known when it comes back.
+NODE_COLUMNS: dict[str, type] = {"node": str}
+PAIR_COLUMNS: dict[str, type] = {"source": str, "target": str}
+LABEL_COLUMNS = {"label": str, "purpose": str, "actor": str, "created_at": datetime}
+PSEUDO_LABEL_COLUMNS = {"label": str, "sit_confidence": float}
+PREDICTION_COLUMNS = NODE_COLUMNS | {
+    "label": str,
+    "confidence": float,
+    "source": str,
+    "round": str,
+    "model": str,
+    "sit_confidence": float,
+}
+_EXPORTS = [
+    list(PREDICTION_COLUMNS),
+    *([*ids, *LABEL_COLUMNS] for ids in (NODE_COLUMNS, PAIR_COLUMNS)),
+    *([*ids, *PSEUDO_LABEL_COLUMNS] for ids in (NODE_COLUMNS, PAIR_COLUMNS)),
+]
 # A cell that already looks guarded is guarded again, or it could not be told from one that is.
 _FORMULA = re.compile(r"'*\s*[-=+@\t\r＝＋－＠]")
 
@@ -19,4 +35,4 @@ def unguarded(cell: str) -> str:
 
 
 def is_export(columns: list[str]) -> bool:
-    return any(tuple(columns[: len(first)]) == first for first in _EXPORTS)
+    return any(columns[: len(first)] == first for first in _EXPORTS)

@@ -67,7 +67,7 @@ def _read(source: Source, is_header: IsHeader, encoding: str | None, sheet: str 
         return XmlGraph(source, encoding).contents()
     text = Text(source, encoding)
     is_named_json = source.suffix in (".json", *LINES_SUFFIXES)
-    if _JSON.match(start) or (is_named_json and start.lstrip().startswith((b"{", b"["))):
+    if _JSON.match(start) or (is_named_json and start.strip()):
         return read_json(text, is_header)
     table = DelimitedTable(text, is_header)
     return neo4j.contents(table, table.header.cells)

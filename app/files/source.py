@@ -20,7 +20,7 @@ _GZIP = b"\x1f\x8b"
 _ZSTD = (b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18")
 _REDDIT_WINDOW_BYTES = 2**31
 # Zstandard can expand 32,000 times, and each piece is expanded whole.
-_ZSTD_PIECE_BYTES = 2**10
+_PIECE_BYTES = 2**10
 _MAX_EXPANSION, _ALWAYS_SAFE_BYTES = 500, 2**25
 
 
@@ -36,11 +36,18 @@ class Source:
 
     def blocks(self) -> Iterator[bytes]:
         """From the start. Several readers may take turns."""
-        size = 0
+        size = taken = 0
+
+        def pieces() -> Iterator[bytes]:
+            nonlocal taken
+            for piece in self._stored(_PIECE_BYTES if self.is_compressed else BLOCK_BYTES):
+                taken += len(piece)
+                yield piece
+
         try:
-            for block in self._decompressed():
+            for block in self._decompressed(pieces()):
                 size += len(block)
-                self.check_expanded(size)
+                self.check_expanded(size, taken)
                 yield block
         except (EOFError, gzip.BadGzipFile, zlib.error, zstandard.ZstdError) as error:
             raise self.damaged(error) from None
@@ -57,9 +64,10 @@ class Source:
         copy.writelines(self.blocks())
         return copy
 
-    def check_expanded(self, size: int) -> None:
+    def check_expanded(self, size: int, taken: int | None = None) -> None:
+        """`size` came out of the file's first `taken` bytes, or out of all."""
         limits.check("file_bytes", size, "bytes", f"{self.name}, decompressed,")
-        if size > max(_ALWAYS_SAFE_BYTES, _MAX_EXPANSION * self.size):
+        if size > max(_ALWAYS_SAFE_BYTES, _MAX_EXPANSION * (taken or self.size)):
             raise TooLarge(
                 f"{self.name} is over the limit of {_MAX_EXPANSION} times its size when "
                 "decompressed. Send it as a text file that is not compressed."
@@ -74,13 +82,13 @@ class Source:
             self.file.seek(position)
             yield self.file.read(piece_bytes)
 
-    def _decompressed(self) -> Iterator[bytes]:
+    def _decompressed(self, pieces: Iterator[bytes]) -> Iterator[bytes]:
         if self._magic.startswith(_GZIP):
-            file = gzip.GzipFile(fileobj=stream(self._stored(BLOCK_BYTES)))
+            file = gzip.GzipFile(fileobj=stream(pieces))
             return iter(lambda: file.read(BLOCK_BYTES), b"")
         if self._magic.startswith(_ZSTD):
-            return _zstd_frames(self._stored(_ZSTD_PIECE_BYTES))
-        return self._stored(BLOCK_BYTES)
+            return _zstd_frames(pieces)
+        return pieces
 
 
 def _zstd_frames(pieces: Iterator[bytes]) -> Iterator[bytes]:

@@ -1,47 +1,31 @@
-"""Predictions as a stream of CSV or JSON Lines."""
+"""Predictions as a listing, for pages and for files."""
 
-import csv
-import io
-from collections.abc import Iterable, Iterator
+from typing import Any
 
-from sitgraph.app.auth.access import Access
-from sitgraph.app.graphs.service import question_of
+from sqlalchemy.orm import Session
+
+from sitgraph.app.exports.listing import Listing
+from sitgraph.app.exports.schemas import PredictionWithText
+from sitgraph.app.files.formulas import PREDICTION_COLUMNS
 from sitgraph.app.predictions import service
 from sitgraph.app.predictions.schemas import NodePrediction, PredictionsRequest
-
-MEDIA_TYPES = {"csv": "text/csv", "jsonl": "application/jsonl"}
-_COLUMNS = ("node", "label", "confidence", "source", "round", "model", "sit_confidence")
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+from sitgraph.app.tables import Node, Question
 
 
-def export(access: Access, graph_id: str, request: PredictionsRequest) -> Iterator[str]:
-    """The first piece comes once the request is known to be good, and may be empty."""
-    with access.read() as session:
-        question = question_of(session, graph_id, "node")
-        batches = service.stream(
-            session, service.matching(session, question, request), question.classes
-        )
-        if request.format == "csv":
-            yield _csv([[*_COLUMNS, *(f"p({name})" for name in question.classes)]])
-            yield from (_csv(map(_cells, batch)) for batch in batches)
-        else:
-            yield ""
-            yield from ("".join(f"{row.model_dump_json()}\n" for row in batch) for batch in batches)
+def predictions(
+    session: Session, question: Question, request: PredictionsRequest
+) -> Listing[PredictionWithText | NodePrediction]:
+    query, classes = service.matching(session, question, request), question.classes
+    of_classes = [f"p({name})" for name in classes]
+    columns = PREDICTION_COLUMNS | dict.fromkeys(of_classes, float)
+    if request.text:
+        query, columns = query.add_columns(Node.text), columns | {"text": str}
 
+    def item(row: Any) -> NodePrediction:
+        prediction = service.prediction(row, classes)
+        return PredictionWithText(**vars(prediction), text=row.text) if request.text else prediction
 
-def _cells(prediction: NodePrediction) -> list[object]:
-    cells = [getattr(prediction, column) for column in _COLUMNS]
-    return [*map(_inert, cells), *prediction.probabilities.values()]
+    def cells(item: NodePrediction) -> dict[str, Any]:
+        return vars(item) | dict(zip(of_classes, item.probabilities.values(), strict=True))
 
-
-def _inert(cell: object) -> object:
-    """A spreadsheet shows a cell that starts with an apostrophe, and never runs it."""
-    is_formula = isinstance(cell, str) and cell.lstrip(" ").startswith(_FORMULA_STARTS)
-    return f"'{cell}" if is_formula else cell
-
-
-def _csv(rows: Iterable[list[object]]) -> str:
-    text = io.StringIO()
-    # With all text quoted, a spreadsheet that splits on `;` finds no formula inside a cell either.
-    csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(rows)
-    return text.getvalue()
+    return Listing(query, Node.number, item, columns, cells)

@@ -26,9 +26,10 @@ class NodePrediction(BaseModel):
 
 
 class PredictionsRequest(NodesRequest):
-    format: Literal["json", "jsonl", "csv"] = Field(
+    format: Literal["json", "jsonl", "csv", "parquet"] = Field(
         default="json", description="`json` is a page; the others stream every node that matches."
     )
+    text: bool = Field(default=False, description="Whether to include each node's text.")
     label: str | None = None
     source: Source | None = None
     min_confidence: float | None = Field(default=None, ge=0, le=1)

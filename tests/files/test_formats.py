@@ -162,8 +162,9 @@ def swollen_parquet():
 @pytest.mark.parametrize(
     ("content", "expected"),
     [
-        (lambda: gzip.compress(b"id\n" + b"a\n" * 10**7) * 100, "500 times its size"),
-        (lambda: zstandard.compress(b"\n" * 2**26), "500 times its size"),
+        (lambda: gzip.compress(b"id\n" + (b"a" * 9999 + b"\n") * 1000) * 999, "500 times its size"),
+        (lambda: zstandard.compress(b"id\n" + (b"a" * 9999 + b"\n") * 9999), "500 times its size"),
+        (lambda: "id" + "\n" * 10**6, "MAX_ROW_BYTES"),
         (swollen_workbook, "500 times its size"),
         (swollen_parquet, "500 times its size"),
         (lambda: "id\n" + "a" * 10**6, "MAX_ROW_BYTES"),

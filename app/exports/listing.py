@@ -1,0 +1,38 @@
+"""Rows that are read a page at a time, or all at once as a file."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from pydantic import BaseModel
+from sqlalchemy import Row, Select
+from sqlalchemy.orm import InstrumentedAttribute, Session
+
+T = TypeVar("T", bound=BaseModel)
+_STREAMED_ROWS = 2000
+
+
+@dataclass(frozen=True)
+class Listing(Generic[T]):
+    """`columns` are those of CSV and Parquet, which are flat, and `cells` gives an item's."""
+
+    query: Select[*tuple[Any, ...]]
+    position: InstrumentedAttribute[int]
+    item: Callable[[Any], T]
+    columns: Mapping[str, type]
+    cells: Callable[[T], Mapping[str, Any]] = vars
+
+    def items(self, session: Session) -> Iterator[list[T]]:
+        for rows in streamed(session, self.query.order_by(self.position)):
+            yield list(map(self.item, rows))
+
+    def rows(self, session: Session) -> Iterator[list[list[Any]]]:
+        for items in self.items(session):
+            yield [[cells[name] for name in self.columns] for cells in map(self.cells, items)]
+
+
+def streamed(
+    session: Session, query: Select[*tuple[Any, ...]]
+) -> Iterator[Sequence[Row[*tuple[Any, ...]]]]:
+    with session.connection().execute(query.execution_options(yield_per=_STREAMED_ROWS)) as rows:
+        yield from rows.partitions()

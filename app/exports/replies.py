@@ -1,0 +1,62 @@
+"""Replying with a page, or with a file that is streamed from one snapshot."""
+
+from collections.abc import Callable, Generator, Iterator
+from itertools import chain
+from typing import Any
+
+from fastapi.responses import StreamingResponse
+from sqlalchemy.orm import Session
+from starlette.types import Receive, Scope, Send
+
+from sitgraph.app.auth.access import Access
+from sitgraph.app.exports.listing import Listing, T
+from sitgraph.app.exports.writers import WRITERS
+from sitgraph.app.pages import Page, PageRequest, page
+
+MEDIA_TYPES = {
+    "csv": "text/csv",
+    "jsonl": "application/jsonl",
+    "parquet": "application/vnd.apache.parquet",
+    "graphml": "application/graphml+xml",
+}
+TABLE_REPLIES: dict[int | str, dict[str, Any]] = {
+    200: {"content": {MEDIA_TYPES[format]: {} for format in WRITERS}}
+}
+
+
+class Download(StreamingResponse):
+    def __init__(
+        self, access: Access, name: str, format: str, write: Callable[[Session], Iterator[bytes]]
+    ) -> None:
+        def pieces() -> Generator[bytes]:
+            with access.read() as session:
+                yield from write(session)
+
+        self._pieces = pieces()
+        super().__init__(
+            # Taking the first piece here lets a refusal be raised before the reply has begun.
+            chain([next(self._pieces, b"")], self._pieces),
+            media_type=MEDIA_TYPES[format],
+            headers={"Content-Disposition": f'attachment; filename="{name}.{format}"'},
+        )
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        try:
+            await super().__call__(scope, receive, send)
+        finally:
+            # A client that hangs up must not leave the snapshot open, with erased text in it.
+            self._pieces.close()
+
+
+def page_or_download(
+    access: Access,
+    name: str,
+    format: str,
+    paging: PageRequest,
+    listing_in: Callable[[Session], Listing[T]],
+) -> Page[T] | Download:
+    if write := WRITERS.get(format):
+        return Download(access, name, format, lambda session: write(session, listing_in(session)))
+    with access.read() as session:
+        listing = listing_in(session)
+        return page(session, listing.query, listing.position, paging, listing.item)
