@@ -1,5 +1,6 @@
 """Loading a large upload: check all of it, then store it in short transactions."""
 
+import gc
 import time
 from contextlib import ExitStack
 from itertools import islice
@@ -39,6 +40,9 @@ def load(lease: Lease, progress: Progress) -> None:
     progress.expect(1)
     try:
         with explained(), ExitStack() as stack:
+            # Or half of the time goes on searching the models' libraries for garbage.
+            gc.freeze()
+            stack.callback(gc.unfreeze)
             stack.callback(limits.in_force.reset, limits.in_force.set(request.limits))
             upload = _check(lease, request, stack.enter_context(TemporaryFile()), progress)
             _store(lease, request, upload, stored.actor, progress)
