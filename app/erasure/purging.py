@@ -29,10 +29,9 @@ def purge(database: Database) -> None:
     """Do what has been requested. Housekeeping tries again if a long read is in the way."""
     with database.read() as session:
         due = session.scalar(select(SharedSetting.value).filter_by(name=_DUE))
-    if not due:
-        return
-    with database.write() as session:
-        drop_unused_vectors(session)
-    if database.rewrite():
+    if due:
+        with database.write() as session:
+            drop_unused_vectors(session)
+    if database.scrub(rewrite=bool(due)) and due:
         with database.write() as session:
             session.execute(delete(SharedSetting).filter_by(name=_DUE, value=due))

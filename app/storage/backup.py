@@ -24,7 +24,7 @@ from sitgraph.app.tables import Change, Graph, Job, SharedSetting, Table, Token,
 # These tell of the processes that are running, not of the data.
 _LEFT_OUT = (Worker.__tablename__, SharedSetting.__tablename__)
 _TABLES = [table for table in Table.metadata.sorted_tables if table.name not in _LEFT_OUT]
-_LARGE_BLOBS = {"weights", "transforms", "tensors", "draws"}
+_LARGE_BLOBS = {"weights", "transforms", "tensors", "draws", "content", "local_model"}
 
 
 def back_up(database: Database, path: Path) -> None:

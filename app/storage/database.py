@@ -53,13 +53,13 @@ class Database:
         if session.info.get("queued"):
             self.work_queued.set()
 
-    def rewrite(self) -> bool:
+    def scrub(self, *, rewrite: bool) -> bool:
         """Leave no deleted bytes in SQLite's files, and say if that is done.
 
         PostgreSQL's files are its operator's.
         """
         with explained():
-            return not isinstance(self.backend, Sqlite) or self.backend.rewrite()
+            return not isinstance(self.backend, Sqlite) or self.backend.scrub(rewrite=rewrite)
 
     def close(self) -> None:
         self.backend.readers.dispose()

@@ -27,18 +27,21 @@ class Sqlite:
         """SQLite's own writers sleep and try again, which starves some. Ours stand in one line."""
         return self._writing
 
-    def rewrite(self) -> bool:
-        """Zeroing what is deleted would miss the copies that moving rows leaves in live pages."""
+    def scrub(self, *, rewrite: bool) -> bool:
+        """Empty the log, which holds old pages. Returns False if a reader still needs them.
+
+        Deleted rows are zeroed, but only a `rewrite` reaches the copies that moving them has left.
+        """
         with self._writing, self.readers.connect() as connection:
             cursor = connection.connection.cursor()
             try:
-                cursor.execute("VACUUM")
-                # A reader keeps the old pages alive, and writers wait for as long as we do.
-                cursor.execute(f"PRAGMA busy_timeout = {_READER_PATIENCE_SECONDS * 1000}")
-                cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-                return not cursor.fetchall()[0][0]
+                if rewrite:
+                    cursor.execute("VACUUM")
+                # Writers wait for as long as we do.
+                cursor.execute(f"PRAGMA busy_timeout = {rewrite * _READER_PATIENCE_SECONDS * 1000}")
+                return not cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()[0][0]
             finally:
-                connection.invalidate()
+                cursor.execute(f"PRAGMA busy_timeout = {_BUSY_SECONDS * 1000}")
 
     def __str__(self) -> str:
         return str(self.path)
