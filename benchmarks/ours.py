@@ -8,14 +8,13 @@ from torch import Tensor
 from benchmarks.peers import Learner
 from benchmarks.tasks import Task, models
 from sitgraph_core import student
-from sitgraph_core.backbones.base import Setup, build
 from sitgraph_core.class_names import class_texts, name_heads
 from sitgraph_core.config import Config
 from sitgraph_core.examples import Responses
 from sitgraph_core.graph import Graph, Labels
 from sitgraph_core.policies import Guarded
 from sitgraph_core.quick import QuickModel
-from sitgraph_core.rounds import Checkpoint, run_round
+from sitgraph_core.rounds import run_series
 from sitgraph_core.selection import Selector
 from sitgraph_core.serving import Predictions
 from sitgraph_core.tasks import NodeTask
@@ -59,16 +58,8 @@ def without_language_model(task: Task, labels: Labels, seed: int) -> Tensor:
 
 def default(task: Task, labels: Labels, seed: int) -> Tensor:
     """What the service comes to serve."""
-    model, config = quick_model(task, labels), Config(seed=seed)
-    asked = NodeTask(_graph(task), model, task.classes)
-    served, checkpoint = model.probabilities, Checkpoint.initial()
-    for number in range(1, config.rounds + 1):
-        outcome = run_round(build(Setup(asked, config, models(), round_number=number)), checkpoint)
-        if not outcome.objection:
-            served, checkpoint = outcome.predictions.probabilities, outcome.checkpoint
-        if outcome.settled:
-            break
-    return served
+    asked = NodeTask(_graph(task), quick_model(task, labels), task.classes)
+    return run_series(asked, Config(seed=seed), models())[0].probabilities
 
 
 def queue(task: Task, budget: int, seed: int) -> list[int]:

@@ -9,15 +9,13 @@ from torch import Tensor
 from torch_geometric.data import Data
 
 from sitgraph_core.backbones import registry
-from sitgraph_core.backbones.base import Setup, build
 from sitgraph_core.class_names import class_texts, name_heads
 from sitgraph_core.config import Config, ModelSettings
 from sitgraph_core.graph import Graph
 from sitgraph_core.models import Models
 from sitgraph_core.pyg_data import read_edges, read_labels, read_texts
 from sitgraph_core.quick import QuickModel
-from sitgraph_core.rounds import Checkpoint, run_round
-from sitgraph_core.serving import Predictions
+from sitgraph_core.rounds import run_series
 from sitgraph_core.tasks import NodeTask
 from sitgraph_core.transforms import Transforms
 from sitgraph_core.views import build_views
@@ -71,7 +69,7 @@ def classify(
     views = build_views(graph, transforms)
     heads = name_heads(views, sentences, models.text_encoder.encode(sentences), transforms)
     quick = QuickModel(views, labels, heads)
-    served, objections = _rounds(NodeTask(graph, quick, classes, descriptions), chosen, models)
+    served, objections = run_series(NodeTask(graph, quick, classes, descriptions), chosen, models)
     confidence, answers = served.probabilities.max(dim=1)
     names = [classes[answer] for answer in answers.tolist()]
     return Classified(names, confidence, served.probabilities, quick.weights_by_name, objections)
@@ -97,17 +95,3 @@ def _names(given: Sequence[str], argument: str) -> list[str]:
 def _models(settings: str) -> Models:
     """Kept, so that running a cell again does not load them again."""
     return Models(ModelSettings.model_validate_json(settings))
-
-
-def _rounds(task: NodeTask, config: Config, models: Models) -> tuple[Predictions, list[str]]:
-    served, checkpoint = Predictions.quick(task.quick.probabilities), Checkpoint.initial()
-    objections = []
-    for number in range(1, config.rounds + 1):
-        outcome = run_round(build(Setup(task, config, models, round_number=number)), checkpoint)
-        if outcome.objection:
-            objections.append(outcome.objection)
-        else:
-            served, checkpoint = outcome.predictions, outcome.checkpoint
-        if outcome.settled:
-            break
-    return served, objections

@@ -5,12 +5,15 @@ from dataclasses import dataclass
 
 from torch import Tensor
 
-from sitgraph_core.backbones.base import Backbone, Weights
+from sitgraph_core.backbones.base import Backbone, Setup, Weights, build
+from sitgraph_core.config import Config
 from sitgraph_core.examples import Head
 from sitgraph_core.graph import Labels
+from sitgraph_core.models import Models
 from sitgraph_core.policies import choose_policy
 from sitgraph_core.self_training import self_train
 from sitgraph_core.serving import Predictions, blended, model_name
+from sitgraph_core.tasks import Task
 from sitgraph_core.verdicts import is_settled, objection
 
 
@@ -95,3 +98,18 @@ def run_round(
         ),
         stand_in_name=model_name(config, backbone.stand_in_name),
     )
+
+
+def run_series(task: Task, config: Config, models: Models) -> tuple[Predictions, list[str]]:
+    """What a service would come to serve after `config.rounds`, and why any was withheld."""
+    served, checkpoint = Predictions.quick(task.quick.probabilities), Checkpoint.initial()
+    objections = []
+    for number in range(1, config.rounds + 1):
+        outcome = run_round(build(Setup(task, config, models, round_number=number)), checkpoint)
+        if outcome.objection:
+            objections.append(outcome.objection)
+        else:
+            served, checkpoint = outcome.predictions, outcome.checkpoint
+        if outcome.settled:
+            break
+    return served, objections

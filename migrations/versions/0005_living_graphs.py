@@ -215,6 +215,21 @@ def upgrade() -> None:
             ("servings", "question_key"),
         ):
             op.execute(f"ALTER TABLE {table} ALTER COLUMN {column} SET STATISTICS 0")
+    else:
+        _tell_sqlite_that_graphs_are_large()
+
+
+def _tell_sqlite_that_graphs_are_large() -> None:
+    """It supposes ten rows for each graph, and would sooner read them all than use an index."""
+    op.execute("ANALYZE sqlite_master")
+    for table, index, rows in (
+        ("edges", "edges", "1000000 500000 1"),
+        ("edges", "ix_edges_graph_key_source", "1000000 500000 5"),
+        ("edges", "ix_edges_graph_key_target", "1000000 500000 5"),
+        ("memberships", "memberships", "1000000 500000 5 5 1"),
+        ("memberships", "ix_memberships_graph_key_node", "1000000 500000 3"),
+    ):
+        op.execute(f"INSERT INTO sqlite_stat1 VALUES ('{table}', '{index}', '{rows}')")
 
 
 def _name_classes_and_begin_history(question: int, classes: list[str]) -> None:
