@@ -29,7 +29,7 @@ lint: install
 	$(BIN)/ruff format --check
 	mkdir -p build/names/sitgraph
 	ln -sf ../../../app ../../../migrations ../../../workers build/names/sitgraph/
-	MYPYPATH=build/names $(BIN)/mypy -p sitgraph -p sitgraph_core -p benchmarks
+	MYPYPATH=build/names $(BIN)/mypy -p sitgraph -p sitgraph_client -p sitgraph_core -p benchmarks
 	$(BIN)/lint-imports
 
 bench: install

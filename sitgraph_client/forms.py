@@ -1,0 +1,112 @@
+"""An upload as a form. Whatever is not a file yet is written to one, so it can be sent again."""
+
+import json
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO, Any
+
+from sitgraph_client import records
+from sitgraph_client.errors import InvalidInput
+from sitgraph_client.values import is_a, plain
+
+_TABLES = ("edges", "engagements", "labels", "pairs")
+_LISTS = {"classes", "text", "features", "parent", "author", "thread", "url", "hashtag", "mention"}
+_PIECE_BYTES = 2**20
+
+
+@dataclass
+class Form:
+    fields: dict[str, str]
+    files: list[tuple[str, tuple[str, IO[bytes]]]] = field(default_factory=list)
+
+
+def is_networkx(source: object) -> bool:
+    return is_a(source, "networkx", "Graph")
+
+
+@contextmanager
+def form_of(nodes: Any, options: Mapping[str, Any], *, directed: bool) -> Iterator[Form]:
+    """`directed` is whether the server tells an edge's two ways apart."""
+    given = {name: value for name, value in options.items() if value is not None}
+    sources = [(name, given.pop(name)) for name in _TABLES if name in given]
+    if is_networkx(nodes):
+        if "edges" in dict(sources):
+            raise InvalidInput("A NetworkX graph brings its own edges. Add `edges` to it.")
+        edges = records.of_edges(nodes, both_ways=directed)
+        sources = [("nodes", records.of_nodes(nodes)), ("edges", edges), *sources]
+    elif nodes is not None:
+        sources = [*(("nodes", source) for source in _several(nodes)), *sources]
+    if not sources:
+        raise InvalidInput("There is nothing to send. Give nodes, edges, engagements or labels.")
+    form = Form({name: _field(name, value) for name, value in given.items()})
+    with ExitStack() as stack:
+        form.files += [(name, _file(name, source, given, stack)) for name, source in sources]
+        yield form
+
+
+def _several(nodes: Any) -> Iterable[Any]:
+    """A list holds either several tables or the rows of one."""
+    is_list = isinstance(nodes, list | tuple)
+    return nodes if is_list and nodes and not isinstance(nodes[0], Mapping) else [nodes]
+
+
+def _field(name: str, value: Any) -> str:
+    if not isinstance(value, str):
+        return json.dumps(plain(value))
+    # The server would split a bare name at its commas.
+    return json.dumps([value]) if name in _LISTS else value
+
+
+def _file(
+    name: str, source: Any, options: Mapping[str, Any], stack: ExitStack
+) -> tuple[str, IO[bytes]]:
+    if isinstance(source, str | os.PathLike):
+        path = Path(source).expanduser()
+        source = stack.enter_context(path.open("rb"))
+        if path.is_file():
+            return _file_name(path), source
+    copy = stack.enter_context(TemporaryFile())
+    if hasattr(source, "read") and not is_a(source, "pandas", "DataFrame"):
+        file_name = _file_name(getattr(source, "name", None) or name)
+        while piece := source.read(_PIECE_BYTES):
+            copy.write(piece.encode() if isinstance(piece, str) else piece)
+    else:
+        file_name = f"{name}.jsonl"
+        copy.writelines(_line(name, row) for row in _rows(name, source, options))
+    copy.flush()
+    return file_name, copy
+
+
+def _file_name(path: object) -> str:
+    return Path(str(path)).name.encode(errors="replace").decode()
+
+
+def _rows(name: str, source: Any, options: Mapping[str, Any]) -> Iterable[Any]:
+    if is_a(source, "pandas", "DataFrame"):
+        return records.of_frame(source, _index_name(name, source, options))
+    if name == "labels" and records.is_by_node(source):
+        return records.of_labels(source)
+    return [source] if isinstance(source, Mapping) or not isinstance(source, Iterable) else source
+
+
+def _index_name(name: str, frame: Any, options: Mapping[str, Any]) -> str | None:
+    """Row numbers are ids only on request: the next frame's would overwrite these nodes."""
+    option = {"nodes": "id", "labels": "labels_id"}.get(name)
+    if option is None or option in options:
+        return "index" if options.get(option or "") == "index" else None
+    # The server takes `node` for the ids unless another column could be, and then it asks.
+    return "node" if frame.index.inferred_type == "string" else None
+
+
+def _line(name: str, row: Any) -> bytes:
+    if name == "edges" and isinstance(row, tuple | list) and len(row) in (2, 3):
+        row = dict(zip(("source", "target", "weight"), row, strict=False))
+    if not isinstance(row, Mapping):
+        raise InvalidInput(
+            f"{name} must be a path, an open file, a DataFrame or dicts, and not {type(row).__name__}."
+        )
+    return json.dumps(plain(row)).encode() + b"\n"
