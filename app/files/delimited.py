@@ -2,7 +2,7 @@
 
 import csv
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, compress, islice
 
 from sitgraph.app import limits
 from sitgraph.app.errors import Invalid, Malformed
@@ -35,12 +35,12 @@ class DelimitedTable(Table):
         return in_column(f"{self.name} line {place}", column)
 
     def batches(self) -> Iterator[Batch]:
-        blocks = self._text.lines(newline="" if self._is_export else None)
+        line, width = self._header_line + 1, self.header.width
         lines_fed = unused_characters = 0
 
         def feed() -> Iterator[list[str]]:
             nonlocal lines_fed, unused_characters
-            for lines in blocks:
+            for lines in self._text.lines(newline="" if self._is_export else None):
                 # An open quote would gather the rest of the file, and blank lines have no end.
                 limits.check("row_bytes", unused_characters, "bytes", self.where(line))
                 block = "".join(lines)
@@ -49,42 +49,39 @@ class DelimitedTable(Table):
                 unused_characters += len(block)
                 yield lines
 
-        line = self._header_line + 1
         body = islice(chain.from_iterable(feed()), self._header_line, None)
         reader = csv.reader(body, delimiter=self.delimiter, skipinitialspace=True, strict=True)
-        while True:
-            rows, places, last_line = [], [], lines_fed + 1
+        first_line, start = line, 0
+        while line > start:
+            # One list for all cells: a list for each row would keep the garbage collector busy.
+            cells, places, start, end = list[str](), list[int](), line, lines_fed + 1
             try:
                 for row in reader:
-                    rows.append(row)
-                    places.append(line)
-                    line = self._header_line + reader.line_num + 1
-                    if line > last_line:
+                    next_line = first_line + reader.line_num
+                    if next_line > line + 1:
+                        self._refuse_stray_quotes(row, line)
+                    if len(row) == width or (row and self._holds_data(row, line)):
+                        cells += row[:width]
+                        places.append(line)
+                    if (line := next_line) > end:
                         break
             except csv.Error as error:
                 raise self._malformed(line, error) from None
-            if not rows:
-                return
-            if self.delimiter == "\t" and line - places[0] > len(rows):
-                self._refuse_stray_quotes(rows, places)
-            if (batch := self._batch(rows, places)).places:
+            if (batch := self._batch(cells, places)).places:
                 unused_characters = 0
                 yield batch
 
-    def _batch(self, rows: list[list[str]], places: list[int]) -> Batch:
-        if set(map(len, rows)) == {self.header.width}:
-            columns = self._columns(rows)
-            if all(columns[0]) and not self.header.may_be_among(columns[0]):
-                return self.header.batch(columns, places)
-        kept = [at for at, row in enumerate(rows) if row and self._holds_data(row, places[at])]
-        columns = self._columns([rows[at][: self.header.width] for at in kept])
-        return self.header.batch(columns, [places[at] for at in kept])
+    def _batch(self, cells: list[str], places: list[int]) -> Batch:
+        width = self.header.width
+        cells = list(map(unguarded if self._is_export else str.strip, cells))
+        columns = [cells[at::width] for at in range(width)]
+        if not all(columns[0]) or self.header.may_be_among(columns[0]):
+            kept = list(map(self._holds_data, zip(*columns, strict=True), places))
+            columns = [list(compress(column, kept)) for column in columns]
+            places = list(compress(places, kept))
+        return self.header.batch(columns, places)
 
-    def _columns(self, rows: list[list[str]]) -> list[Sequence[str]]:
-        clean = unguarded if self._is_export else str.strip
-        return [list(map(clean, cells)) for cells in zip(*rows, strict=True)]
-
-    def _holds_data(self, row: list[str], line: int) -> bool:
+    def _holds_data(self, row: Sequence[str], line: int) -> bool:
         if not any(map(str.strip, row)) or self.header.is_repeated_by(row):
             return False
         width = self.header.width
@@ -95,11 +92,10 @@ class DelimitedTable(Table):
             )
         return True
 
-    def _refuse_stray_quotes(self, rows: list[list[str]], places: list[int]) -> None:
+    def _refuse_stray_quotes(self, row: list[str], line: int) -> None:
         """Much TSV is written without quoting, so two stray quotes could swallow rows."""
-        for row, line in zip(rows, places, strict=True):
-            if any("\t" in cell and "\n" in cell for cell in row):
-                raise self._malformed(line, "a quote there runs on over other rows")
+        if self.delimiter == "\t" and any("\t" in cell and "\n" in cell for cell in row):
+            raise self._malformed(line, "a quote there runs on over other rows")
 
     def _malformed(self, line: int, cause: object) -> Malformed:
         return Malformed(

@@ -22,7 +22,7 @@ def plain_names(cells: Sequence[str]) -> list[str]:
         roles = [_APOC.get(name) for name in names]
         if "_id" in names and "_start" in names:
             at = names.index("_start")
-            names[at:] = [_OF_EDGE + name for name in names[at:]]
+            names[at:] = [name and _OF_EDGE + name for name in names[at:]]
     elif fields := _fields(cells):
         roles = [field and _ROLES.get(field["type"].lower()) for field in fields]
         names = [

@@ -69,10 +69,14 @@ class ParquetTable(Table):
 
     def _check_sizes(self) -> None:
         groups = list(map(self._metadata.row_group, range(self._metadata.num_row_groups)))
-        chunks = [group.column(at) for group in groups for at in range(group.num_columns)]
-        values = [chunk.num_values for chunk in chunks]
-        self._source.check_expanded(sum(values) + sum(c.total_uncompressed_size for c in chunks))
-        limits.check("values", max(values, default=0), "cells", self.name)
+        size = sum(group.total_byte_size + group.num_rows * group.num_columns for group in groups)
+        self._source.check_expanded(size)
+        if lists := [at for at, leaf in enumerate(self._leaves) if leaf.max_repetition_level]:
+            # `column` aborts the process if the index is damaged, whereas a scan raises an error.
+            pq.ParquetFile(self._file, buffer_size=BLOCK_BYTES).reader.scan_contents(lists)
+            items = [group.column(at).num_values for group in groups for at in lists]
+            self._source.check_expanded(size + sum(items))
+            limits.check("values", max(items, default=0), "cells", self.name)
         levels = max((leaf.path.count(".") for leaf in self._leaves), default=0)
         limits.check("nesting", levels, "levels of nesting", self.name)
 

@@ -41,7 +41,7 @@ def test_ids_of_different_neo4j_groups_never_meet():
 
 def test_one_apoc_file_gives_nodes_and_edges():
     contents = opened(
-        "_id,_labels,text,weight,_start,_end,_type,weight\n0,:Post,hi,70,,,,\n,,,,0,0,REPLY,2\n"
+        "_id,_labels,text,weight,_start,_end,_type,weight,\n0,:Post,hi,70,,,,\n,,,,0,0,REPLY,2\n"
     )
     assert rows_of(contents.rows) == [
         {"id": "0", "node_type": ":Post", "text": "hi", "weight": "70"}

@@ -1,6 +1,7 @@
 import contextlib
 import gzip
 import io
+import itertools
 import json
 import math
 import zipfile
@@ -147,6 +148,18 @@ def test_parquet_values_are_those_of_json():
     assert opened(parquet({"ID": pa.array([], pa.string())})).rows.columns == ["id"]
 
 
+def test_no_damage_to_the_index_of_a_parquet_file_ends_the_process():
+    whole = parquet({"id": [1], "tags": [["x"]]}, store_schema=False)
+    outcomes = set()
+    for at, change in itertools.product(range(len(whole)), (1, 2, 16)):
+        try:
+            read(whole[:at] + bytes([whole[at] ^ change]) + whole[at + 1 :])
+            outcomes.add("read")
+        except Refusal:
+            outcomes.add("refused")
+    assert outcomes == {"read", "refused"}
+
+
 def swollen_workbook():
     file = io.BytesIO(FILES["xlsx"])
     with zipfile.ZipFile(file, "a", zipfile.ZIP_DEFLATED) as archive:
@@ -167,6 +180,10 @@ def swollen_parquet():
         (lambda: "id" + "\n" * 10**6, "MAX_ROW_BYTES"),
         (swollen_workbook, "500 times its size"),
         (swollen_parquet, "500 times its size"),
+        (
+            lambda: parquet({"a": pa.ListArray.from_arrays([0, 2**26], pa.nulls(2**26))}),
+            "500 times",
+        ),
         (lambda: "id\n" + "a" * 10**6, "MAX_ROW_BYTES"),
         (lambda: 'id\n"' + "a\n" * 10**6, "MAX_ROW_BYTES"),
         (lambda: '[{"id": "' + "a" * 10**6, "MAX_ROW_BYTES"),
