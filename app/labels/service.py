@@ -30,9 +30,9 @@ def submit(session: Session, question: Question, body: LabelsCreate, actor: str)
     for row, (subject, label) in enumerate(zip(subjects, body.labels, strict=True)):
         chosen = classes.number(label.label, f"labels[{row}].label", remedy)
         if class_by_subject.setdefault(subject, chosen) != chosen:
-            named = f"node {quoted(label.node)}" if label.node else "this pair, in either order,"
+            named = f"node {quoted(label.node)} has" if label.node else "these two nodes have"
             raise Invalid(
-                f"labels[{row}]: {named} has another label earlier in this request. Send one."
+                f"labels[{row}]: {named} another label earlier in this request. Send one."
             )
     if record(session, question, class_by_subject, actor) or len(classes.names) > known_classes:
         return retrain(session, question)

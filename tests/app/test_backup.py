@@ -17,7 +17,7 @@ from tests.deployment import SITGRAPH, wait_for
 from tests.toy import CLASSES, toy_upload
 
 # Only while a job runs, or a worker.
-FLEETING = {"queries", "shards", "scorings", "workers"}
+FLEETING = {"queries", "shards", "scorings", "workers", "loads", "load_parts"}
 
 
 def everything(service):
@@ -40,6 +40,7 @@ def fill_every_table(service):
     }
     graph = service.call("POST", "/graphs", upload, headers={"Idempotency-Key": "k"})["id"]
     service.call("POST", f"/graphs/{graph}/webhooks", {"url": "http://127.0.0.1/"})
+    service.upsert(graph, {"id": "n2", "text": "edited", "groups": {"author": "a"}})
     service.create(size=30, task="link", rounds=1, drawn_pairs=16, pool_size=32)
     service.work()
     service.call("POST", f"/graphs/{graph}/audit", {"size": 3})

@@ -35,7 +35,7 @@ def test_an_innocent_post_in_bad_company_can_be_told_from_a_guilty_one(service):
 
 def test_there_is_nothing_to_explain_before_a_model(service):
     service.create()
-    assert "No model is served" in service.refusal(404, "GET", "/nodes/n0/explanation")
+    assert "No model has scored" in service.refusal(404, "GET", "/nodes/n0/explanation")
     assert "no prediction yet" in service.refusal(404, "GET", "/nodes/n50/explanation")
 
 

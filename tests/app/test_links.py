@@ -226,7 +226,7 @@ def test_a_form_gives_the_same_pairs_and_keeps_the_nodes_labels_as_metadata(serv
         ([pair("n1", "n2", "linkd")], "Did you mean 'linked'"),
         (
             [pair("n1", "n2", "linked"), pair("n2", "n1", "unlinked")],
-            "[1]: this pair, in either order, has another label",
+            "[1]: these two nodes have another label",
         ),
     ],
 )

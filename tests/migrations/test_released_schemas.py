@@ -7,11 +7,13 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from sqlalchemy import update
 
 from sitgraph.app.settings import Settings
 from sitgraph.app.storage.backup import restore
 from sitgraph.app.storage.database import Database
 from sitgraph.app.storage.schema import known_revisions
+from sitgraph.app.tables import Encoding, TextVector
 
 SCHEMAS = sorted(Path(__file__).parent.glob("*.db.gz"))
 
@@ -53,6 +55,26 @@ def test_everything_stored_reads_the_same(released, start_service, tmp_path):
     service.step("live")
     for path, reply in released.items():
         assert holds(service.call("GET", path), reply), path
+
+
+def test_an_earlier_graph_lives_on_with_its_history(released, start_service, models):
+    service = start_service()
+    graph = service.get("/graphs")["items"][0]["id"]
+    before, feed = service.predictions(graph), service.get(f"/graphs/{graph}/feed", limit=1000)
+    assert {item["node"]: item["label"] for item in feed["items"]} == {
+        node: row["label"] for node, row in before.items()
+    }
+    events = service.get(f"/graphs/{graph}/label-history")["items"]
+    assert {event["node"]: event["label"] for event in events} == {
+        node: row["label"] for node, row in before.items() if row["source"] == "expert"
+    }
+    with service.database.write() as session:
+        # The sample's toy encoder lay in another folder, which is part of its identity.
+        for table in (Encoding, TextVector):
+            session.execute(update(table).values(text_encoder=models.text_encoder.identity))
+    service.upsert(graph, {"id": "new", "text": "garden", "parents": {"reply": "n3"}})
+    service.work_live()
+    assert service.predictions(graph).keys() - before.keys() == {"new"}
 
 
 @pytest.mark.parametrize("released", SCHEMAS[:1], indirect=True)
