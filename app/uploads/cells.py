@@ -5,12 +5,15 @@ import math
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from sitgraph.app.errors import quoted
+from sitgraph.app import limits
+from sitgraph.app.errors import Invalid, quoted
 from sitgraph.app.validation import KindName, Name, NodeId
+from sitgraph.app.web.json_limits import check_json
 
 # What R, pandas, spreadsheets and databases write for "no value".
 _MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n", "?", "-"}
@@ -39,11 +42,12 @@ def _typed(annotation: Any) -> Callable[[Any], str]:
     return read
 
 
-_node_id, _kind_name, _class_name = _typed(NodeId), _typed(KindName), _typed(Name)
+_node_id = _typed(NodeId)
+_kind_name, _class_name = (lru_cache(1024)(_typed(name)) for name in (KindName, Name))
 
 
 def identifier(cell: Any) -> str:
-    if isinstance(cell, str) and not _ROUNDED.fullmatch(cell):
+    if isinstance(cell, str) and not (("+" in cell or "." in cell) and _ROUNDED.fullmatch(cell)):
         return cell
     if cell is None:
         return ""
@@ -100,7 +104,13 @@ def label(cell: Any, is_class: Callable[[str], bool] | None) -> str | None:
 def from_json(cell: Any) -> Any:
     """The list or object that a cell spells as JSON, or else the cell."""
     if isinstance(cell, str) and cell.startswith(("[", "{")):
-        with suppress(ValueError, RecursionError):
+        # Counting spares nearly every cell the closer look.
+        if cell.count("[") + cell.count("{") > limits.limit("nesting"):
+            try:
+                check_json(cell, "it")
+            except Invalid as refusal:
+                raise ValueError(str(refusal)) from None
+        with suppress(ValueError):
             return json.loads(cell)
     return cell
 

@@ -1,6 +1,7 @@
 """Checking an upload's labels, of nodes or of pairs, and settling its classes."""
 
 import sys
+import unicodedata
 from collections import Counter
 from typing import Any
 
@@ -100,6 +101,8 @@ class LabelCheck:
     def finish(self, descriptions: dict[str, str]) -> None:
         upload, classes = self._upload, self._classes.extended(self._labels.values())
         upload.classes = classes.names
+        if not self._is_closed:
+            self._note_lookalikes(classes.names)
         if not self._is_link:
             numbers = {label: classes.number(label, "") for label in set(self._labels.values())}
             upload.class_by_subject = {node: numbers[label] for node, label in self._labels.items()}
@@ -110,3 +113,14 @@ class LabelCheck:
             upload.config, upload.drawn = pairs.draw(
                 upload.ends(), upload.report.nodes, upload.config, upload.class_by_subject
             )
+
+    def _note_lookalikes(self, names: list[str]) -> None:
+        """A slip of the keyboard would otherwise split a class in two."""
+        seen: dict[str, str] = {}
+        for name in names:
+            plain = folded(unicodedata.normalize("NFKC", name)).rstrip(".,;")
+            if (first := seen.setdefault(plain, name)) != name:
+                self._findings.problem(
+                    f"The labels {quoted(first)} and {quoted(name)} could be one class or two. "
+                    "Spell them alike, or give the graph both as its classes."
+                )

@@ -38,7 +38,8 @@ async def received_form(request: Request) -> AsyncIterator[Form]:
                     await run_in_threadpool(_unpack, packed, parser)
             else:
                 async for piece in request.stream():
-                    await run_in_threadpool(parser.write, piece)
+                    if piece:
+                        await run_in_threadpool(parser.write, piece)
         except FormParserError as error:
             raise Malformed(f"The form cannot be read: {error}.") from None
         if not parts.is_whole:

@@ -15,7 +15,7 @@ HASHTAG, URL, THREAD = "hashtag", "url", "thread"
 # Where the objects in the lists of Twitter and Mastodon keep their names, the best first.
 _NAME_KEYS = ("expanded_url", "acct", "username", "screen_name", "tag", "name", "text", "url", "id")
 _SEPARATED = re.compile(r"[^\s,;|\[\]{}'\"]+")
-_URL = re.compile(r"https?://(?:(?![,;|]https?://)[^\s<>\"\[\]])+", re.IGNORECASE)
+_URL = re.compile(r"https?://(?:(?![,;|]https?://)[^\s\x00-\x1f\x7f<>\"\[\]])+", re.IGNORECASE)
 _HASHTAG = re.compile(r"(?<![\w&])[#＃]([^\s#＃]+)")
 _MENTION = re.compile(r"(?:(?<![\w@])@|(?<![\w/])/?u/)(\w+(?:[-.]\w+)*(?:@\w+(?:[-.]\w+)+)?)")
 
@@ -67,9 +67,12 @@ def _without_punctuation(url: str) -> str:
 
 def _tidied(kind: str, name: str) -> str:
     if kind == HASHTAG:
-        return unicodedata.normalize("NFC", name.lstrip("#＃").casefold())
-    if kind == MENTION:
-        return name.removeprefix("@")
-    if kind == URL and len(encoded := storable(name).encode()) > MAX_ID_BYTES:
+        name = unicodedata.normalize("NFC", name.lstrip("#＃").casefold())
+    elif kind == MENTION:
+        name = name.removeprefix("@")
+    elif kind != URL:
+        return name
+    # Posters write these, so none may be a reason to refuse a file.
+    if len(encoded := (name := storable(name)).encode()) > MAX_ID_BYTES:
         return f"{name[:200]}…{hashlib.sha256(encoded).hexdigest()}"
     return name

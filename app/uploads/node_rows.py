@@ -45,10 +45,10 @@ class NodeReader:
     def rows(self) -> Iterator[Rows[NodeCreate]]:
         roles, last = self._roles, None
         for batch in roles.batches("nodes"):
-            count_ties(batch, roles.findings)
-            nodes = self._nodes(expert_labels(batch, self._chosen["label"]))
-            last = next(reversed(nodes.items()), last)
-            yield Rows(list(nodes.values()), list(nodes), self._where)
+            count_ties(batch, self._chosen["label"], roles.findings)
+            rows = self._nodes(expert_labels(batch, roles.table.name, self._chosen["label"]))
+            last = (rows.places[-1], rows.items[-1]) if rows.items else last
+            yield rows
         roles.review()
         roles.check_label_column()
         if last and last[1].id.casefold() in _TOTALS and not last[1].text:
@@ -68,18 +68,19 @@ class NodeReader:
             columns = [str(rest[0])]
         return self._roles.table.where(place, columns[0] if columns else field)
 
-    def _nodes(self, batch: Batch) -> dict[int, NodeCreate]:
-        nodes, findings = {}, self._roles.findings
+    def _nodes(self, batch: Batch) -> Rows[NodeCreate]:
+        nodes, places, findings = [], [], self._roles.findings
         for place, *values in zip(batch.places, *batch.cells.values(), strict=True):
             cells_of_row = zip(batch.cells, values, strict=True)
             row = {column: cell for column, cell in cells_of_row if cell is not None and cell != ""}
             try:
-                nodes[place] = NodeCreate.model_validate(self._node(row))
+                nodes.append(NodeCreate.model_validate(self._node(row)))
+                places.append(place)
             except ValidationError as error:
                 findings.note(place, self._described(error, place))
             except ValueError as error:
                 findings.note(place, f"{self._roles.table.where(place, self._column)}: {error}")
-        return nodes
+        return Rows(nodes, places, self._where)
 
     def _described(self, error: ValidationError, place: int) -> str:
         return describe(error.errors(include_url=False), lambda at: self._where(place, *at))
@@ -106,7 +107,9 @@ class NodeReader:
                 node["created_at"] = row[column]
         others = {column: cell for column, cell in row.items() if column not in self._used}
         for field in _OBJECTS:
-            if field in others and isinstance(value := cells.from_json(others[field]), dict):
+            if field in others and isinstance(
+                value := cells.from_json(self._cell(row, field)), dict
+            ):
                 node[field] = dict(value)
                 del others[field]
         if others:

@@ -60,7 +60,9 @@ def _repair_mastodon(row: Row) -> None:
 
 
 class _PlainText(HTMLParser):
-    text = ""
+    def __init__(self) -> None:
+        super().__init__()
+        self._pieces: list[str] = []
 
     @classmethod
     def of(cls, markup: str) -> str:
@@ -72,13 +74,13 @@ class _PlainText(HTMLParser):
             raise ValueError(
                 "its content is not HTML. Correct it, or set preset to none."
             ) from None
-        return parser.text.strip()
+        return "".join(parser._pieces).strip()
 
     def handle_starttag(self, tag: str, attrs: object) -> None:
-        self.text += {"p": "\n\n", "br": "\n", "li": "\n"}.get(tag, "")
+        self._pieces.append({"p": "\n\n", "br": "\n", "li": "\n"}.get(tag, ""))
 
     def handle_data(self, data: str) -> None:
-        self.text += data
+        self._pieces.append(data)
 
 
 def _repair_twarc(row: Row) -> None:

@@ -75,7 +75,9 @@ class FileOptions(Input):
     preset: Literal["reddit", "mastodon", "twarc", "none"] | None = Field(
         default=None, description="If absent, it is recognised by the columns."
     )
-    encoding: Column | None = Field(default=None, description="Of text files that are not UTF-8.")
+    encoding: Column | None = Field(
+        default=None, description="Of text files. If absent, it is detected."
+    )
     sheet: Column | None = Field(default=None, description="Of a workbook of nodes.")
 
     id: Column | None = Field(default=None, description="The column of the nodes' ids.")

@@ -13,6 +13,7 @@ from sitgraph.app.graphs.service import question_of, state
 from sitgraph.app.labels.schemas import Training
 from sitgraph.app.living.schemas import NodesUpsert
 from sitgraph.app.living.upserts import upsert
+from sitgraph.app.storage.failures import explained
 from sitgraph.app.tables import Question
 from sitgraph.app.uploads import loads
 from sitgraph.app.uploads.checking import check, new_graph, stored_graph
@@ -116,7 +117,7 @@ def _dry_run() -> Iterator[tuple[Findings, Callable[[Content, Destination], Uplo
     """A fault after which nothing more can be read is the report's last problem."""
     findings = Findings(is_dry_run=True)
     try:
-        with TemporaryFile() as spill:
+        with explained(), TemporaryFile() as spill:
             yield findings, partial(check, spill=spill)
     except (Invalid, Malformed, TooLarge, UnsupportedType) as refusal:
         findings.problem(str(refusal))
@@ -136,6 +137,8 @@ def _additions_in(body: bytes | Form, findings: Findings) -> Content:
     if isinstance(body, bytes):
         return JsonContent(parse(Outline, load_body(body)), findings)
     body.check_fields(is_new_graph=False)
+    if body.file_options().text == []:
+        raise Invalid("text: with no column, stored nodes would lose their texts. Name one.")
     return FileContent(body, findings)
 
 

@@ -1,6 +1,7 @@
 """The tables beside the nodes: edges, engagements, labels and pairs."""
 
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -99,9 +100,9 @@ class SideTable(Roles):
     ) -> Iterator[Rows[Any]]:
         """Tuples in the order of `readers`. A row whose `needed` field is empty says nothing."""
         for batch in self.batches(limit_name):
-            if self.field == "labels":
-                count_ties(batch, self.findings)
-                batch = expert_labels(batch, self.chosen["labels_label"])
+            if "label" in readers:
+                count_ties(batch, self.chosen["labels_label"], self.findings)
+                batch = expert_labels(batch, self.table.name, self.chosen["labels_label"])
             left_out: set[int] = set()
             columns = {name: self._read(batch, name, readers[name], left_out) for name in readers}
             if needed:
@@ -119,6 +120,8 @@ class SideTable(Roles):
         column = next(iter(self.chosen[self._roles[field]]), None)
         if column not in batch.cells:
             return [read(None)] * len(batch.places)
+        with suppress(ValueError):
+            return list(map(read, batch.cells[column]))
         values: list[Any] = []
         for cell in batch.cells[column]:
             try:

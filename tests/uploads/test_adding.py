@@ -58,6 +58,7 @@ def test_a_file_of_labels_is_enough_and_changes_only_what_differs(service):
         ),
         ({"edges": "source,target\na,z\n"}, "line 2, column target: there is no node 'z'"),
         ({"nodes": "id,text\na,x\nc,z\nd,z\ne,z\n"}, "SITGRAPH_MAX_NODES"),
+        ({"nodes": FIRST, "text": "[]"}, "would lose their texts"),
         ({"nodes": FIRST, "classes": "a,b"}, "Unknown form field 'classes'"),
     ],
 )

@@ -131,6 +131,14 @@ def test_a_column_may_first_turn_up_far_down_a_file_without_a_header(service):
 
 
 @pytest.mark.sqlite
+def test_records_may_share_a_line_and_a_text_may_hold_any_name(service):
+    text = f"#{'x' * 2000} http://x.example/\x01 http://x.example/\ud83d @{'y' * 2000}"
+    posts = lines({"id": 1, "text": text}, {"id": 2, "text": text}).replace("\n", "\r")
+    graph = upload(service, nodes=("p.jsonl", posts), url="text", hashtag="text", mention="text")
+    assert list(joins(service, graph)[1].values()) == [{"1", "2"}] * 4
+
+
+@pytest.mark.sqlite
 def test_a_nodes_own_objects_come_back_from_columns(service):
     node = {
         "id": "a",
@@ -220,6 +228,9 @@ TWO = "id,text,label\na,x,spam\nb,y,\n"
             },
             "line 17, column kind: with '15', the graph is over the limit of 16 kinds",
         ),
+        ({"nodes": TWO + "c,z,Spam.\n"}, "'Spam.' and 'spam' could be one class or two"),
+        ({"nodes": TWO, "labels": "node,label,sit_confidence\nb,ham,1\n"}, "pseudo-labels"),
+        ({"nodes": "id,text,metadata\na,x," + "[" * 600}, "column metadata: it is over the limit"),
         ({"nodes": TWO, "language": "German"}, "language"),
         ({"nodes": TWO, "id": ["id", "text"]}, "`id` more than once"),
     ],
