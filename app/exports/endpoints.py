@@ -16,7 +16,10 @@ from sitgraph.app.exports.schemas import (
 )
 from sitgraph.app.graphs.service import question_of
 from sitgraph.app.pages import Page
+from sitgraph.app.rounds import service as rounds
 from sitgraph.app.rounds.schemas import PseudoLabelledPair, PseudoLabelState
+from sitgraph.app.tables import Question
+from sitgraph.app.web.paging import Paging
 
 router = APIRouter(tags=["exports"])
 LabelsPage = Page[SettledLabel | SettledPairLabel]
@@ -51,6 +54,15 @@ def list_served_pseudo_labels(
         request,
         lambda session: pseudo_labels(session, question_of(session, graph), request),
     )
+
+
+@router.get("/rounds/{round}/pseudo-labels")
+def list_pseudo_labels(access: Viewer, round: str, paging: Paging) -> PseudoLabelsPage:
+    """The pseudo-labels that a round leaves to the next. Empty until it has succeeded."""
+    with access.read() as session:
+        question = session.get_one(Question, rounds.get(session, round).job.question_key)
+        listing = pseudo_labels(session, question, PseudoLabelsRequest(round=round))
+        return listing.page(session, paging)
 
 
 @router.get(

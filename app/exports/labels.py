@@ -22,11 +22,10 @@ from sitgraph.app.files.formulas import (
 )
 from sitgraph.app.labels.classes import Classes
 from sitgraph.app.links.pairs import with_ends
-from sitgraph.app.pages import PageRequest
 from sitgraph.app.promotion import service as promotion
 from sitgraph.app.rounds import service as rounds
 from sitgraph.app.rounds.schemas import PseudoLabelledPair, PseudoLabelState
-from sitgraph.app.tables import Label, LabelEvent, Node, PseudoLabel, Purpose, Question
+from sitgraph.app.tables import Label, LabelEvent, Node, PseudoLabel, Purpose, Question, Status
 
 
 def labels(question: Question, request: LabelsRequest) -> Listing[SettledLabel | SettledPairLabel]:
@@ -72,9 +71,8 @@ def _finished_round(session: Session, question: Question, round_id: str | None) 
     round_ = rounds.get(session, round_id)
     if round_.job.question_key != question.key:
         raise NotFound(f"Round {round_.id} belongs to another graph or question.")
-    # This refuses a round whose pseudo-labels are no longer kept.
-    first = rounds.list_pseudo_labels(session, round_, PageRequest(limit=1))
-    return round_.key if first.items else None
+    rounds.require_pseudo_labels(session, round_)
+    return round_.key if round_.job.status == Status.SUCCEEDED else None
 
 
 def _listing(

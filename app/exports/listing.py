@@ -8,6 +8,8 @@ from pydantic import BaseModel
 from sqlalchemy import Row, Select
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
+from sitgraph.app.pages import Page, PageRequest, page
+
 T = TypeVar("T", bound=BaseModel)
 _STREAMED_ROWS = 2000
 
@@ -21,6 +23,9 @@ class Listing(Generic[T]):
     item: Callable[[Any], T]
     columns: Mapping[str, type]
     cells: Callable[[T], Mapping[str, Any]] = vars
+
+    def page(self, session: Session, paging: PageRequest) -> Page[T]:
+        return page(session, self.query, self.position, paging, self.item)
 
     def items(self, session: Session) -> Iterator[list[T]]:
         for rows in streamed(session, self.query.order_by(self.position)):

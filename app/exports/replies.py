@@ -11,7 +11,7 @@ from starlette.types import Receive, Scope, Send
 from sitgraph.app.auth.access import Access
 from sitgraph.app.exports.listing import Listing, T
 from sitgraph.app.exports.writers import WRITERS
-from sitgraph.app.pages import Page, PageRequest, page
+from sitgraph.app.pages import Page, PageRequest
 
 MEDIA_TYPES = {
     "csv": "text/csv",
@@ -58,5 +58,4 @@ def page_or_download(
     if write := WRITERS.get(format):
         return Download(access, name, format, lambda session: write(session, listing_in(session)))
     with access.read() as session:
-        listing = listing_in(session)
-        return page(session, listing.query, listing.position, paging, listing.item)
+        return listing_in(session).page(session, paging)

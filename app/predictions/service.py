@@ -1,7 +1,6 @@
 """Reading predictions. A read never runs a model."""
 
 import struct
-from collections.abc import Iterator
 from typing import Any
 
 from sqlalchemy import Select, bindparam
@@ -11,7 +10,6 @@ from sitgraph.app import questions
 from sitgraph.app.errors import Conflict, NotFound, quoted
 from sitgraph.app.graphs.service import in_graph, question_of
 from sitgraph.app.labels.classes import Classes
-from sitgraph.app.pages import Page, page
 from sitgraph.app.predictions import overlay
 from sitgraph.app.predictions.overlay import predictions_of
 from sitgraph.app.predictions.schemas import NodePrediction, PredictionsRequest
@@ -25,7 +23,6 @@ from sitgraph.app.tables import (
     Question,
 )
 
-_STREAMED_ROWS = 2000
 _MAX_NAMED_GRAPHS = 10
 
 _BY_ID = (
@@ -125,19 +122,3 @@ def matching(
             (Prediction.text_class_number == overlay.class_number) == request.text_agrees
         )
     return query
-
-
-def list_predictions(
-    session: Session, question: Question, request: PredictionsRequest
-) -> Page[NodePrediction]:
-    query = matching(session, question, request)
-    return page(session, query, Node.number, request, lambda row: prediction(row, question.classes))
-
-
-def stream(
-    session: Session, query: Select[*tuple[Any, ...]], classes: list[str]
-) -> Iterator[list[NodePrediction]]:
-    """All of `query` in batches. One statement reads them, so all come from one served set."""
-    query = query.order_by(Node.number).execution_options(yield_per=_STREAMED_ROWS)
-    for rows in session.connection().execute(query).partitions():
-        yield [prediction(row, classes) for row in rows]

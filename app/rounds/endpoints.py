@@ -6,8 +6,6 @@ from sitgraph.app.graphs.service import question_of
 from sitgraph.app.pages import Page
 from sitgraph.app.rounds import service
 from sitgraph.app.rounds.schemas import (
-    PseudoLabelledPair,
-    PseudoLabelState,
     RoundsCreate,
     RoundState,
 )
@@ -47,12 +45,3 @@ def cancel_round(access: Operator, round: str) -> RoundState:
     return access.write(
         lambda session: service.state(session, service.cancel(session, service.get(session, round)))
     )
-
-
-@router.get("/rounds/{round}/pseudo-labels")
-def list_pseudo_labels(
-    access: Viewer, round: str, paging: Paging
-) -> Page[PseudoLabelState | PseudoLabelledPair]:
-    """The pseudo-labels that a round leaves to the next. Empty until it has succeeded."""
-    with access.read() as session:
-        return service.list_pseudo_labels(session, service.get(session, round), paging)

@@ -6,19 +6,16 @@ A series of T rounds is one round with T - 1 `following`; each queues the next w
 from datetime import timedelta
 from typing import Any
 
-from sqlalchemy import Select, delete, exists, func, select, update
+from sqlalchemy import delete, exists, func, select, update
 from sqlalchemy.orm import Session
 
 from sitgraph.app import questions
 from sitgraph.app.errors import Conflict, Invalid, NotFound, quoted
 from sitgraph.app.jobs import service as jobs
-from sitgraph.app.links.pairs import with_ends
 from sitgraph.app.pages import Page, PageRequest, page
 from sitgraph.app.promotion import service as promotion
 from sitgraph.app.rounds.config import check_config
 from sitgraph.app.rounds.schemas import (
-    PseudoLabelledPair,
-    PseudoLabelState,
     RoundsCreate,
     RoundState,
 )
@@ -28,7 +25,6 @@ from sitgraph.app.tables import (
     Kind,
     Label,
     Lane,
-    Node,
     Pretraining,
     PseudoLabel,
     Purpose,
@@ -190,29 +186,10 @@ def list_rounds(session: Session, question: Question, paging: PageRequest) -> Pa
     return page(session, query, Round.key, paging, lambda row: state(session, row.Round))
 
 
-def list_pseudo_labels(
-    session: Session, round_: Round, paging: PageRequest
-) -> Page[PseudoLabelState | PseudoLabelledPair]:
-    question = session.get_one(Question, round_.job.question_key)
+def require_pseudo_labels(session: Session, round_: Round) -> None:
     own = exists().where(PseudoLabel.round_key == round_.key)
     if any((round_.pseudo_label_counts or {}).values()) and not session.scalar(select(own)):
         raise Conflict(
-            f"The pseudo-labels of round {round_.id} are gone. {promotion.RETENTION} "
-            "An erasure or a change of the classes also drops them."
+            f"The pseudo-labels of round {round_.id} are gone. {promotion.RETENTION} An erasure "
+            "or a change of the classes also drops them."
         )
-    query: Select[*tuple[Any, ...]] = (
-        select(PseudoLabel.class_number, PseudoLabel.sit_confidence)
-        .join(Job, Job.key == PseudoLabel.round_key)
-        .where(Job.key == round_.key, Job.status == Status.SUCCEEDED)
-    )
-    if question.is_link:
-        query = with_ends(query, PseudoLabel.subject, question.graph_key)
-    else:
-        named = (Node.graph_key == question.graph_key) & (Node.number == PseudoLabel.subject)
-        query = query.join(Node, named).add_columns(Node.id.label("node"))
-    state = PseudoLabelledPair if question.is_link else PseudoLabelState
-
-    def convert(row: Any) -> PseudoLabelState | PseudoLabelledPair:
-        return state(label=question.classes[row.class_number], **row._mapping)
-
-    return page(session, query, PseudoLabel.subject, paging, convert)
