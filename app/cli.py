@@ -1,24 +1,41 @@
 """The `sitgraph` command. Each subcommand imports what it needs, so that --help is quick."""
 
 import argparse
+import io
+import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
-from sitgraph.app import service_commands
+from sitgraph.app.commands import (
+    appeals,
+    classes,
+    graphs,
+    labels,
+    parsing,
+    predict,
+    predictions,
+    remote,
+    removal,
+    rounds,
+    service,
+    uploads,
+)
+from sitgraph.app.commands.output import in_options, safe
 from sitgraph.app.errors import Refusal
 from sitgraph_core.backbones.registry import BUILT_IN, installed
 
-_LARGEST = 10_000_000
+_DAILY_WORK = (predict, uploads, graphs, labels, predictions, appeals, classes, rounds, removal)
 
 
-def main() -> None:
+def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParser]]:
     parser = argparse.ArgumentParser(
         prog="sitgraph", description="Classify a text-attributed graph from about 1% of its labels."
     )
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
-    service_commands.add_to(commands.add_parser)
+    for module in (*_DAILY_WORK, service):
+        module.add_to(commands.add_parser)
 
     demo = commands.add_parser("demo", help="hide most labels of a graph and predict them")
     demo.add_argument("--data", type=Path, help="a folder with nodes.csv and edges.csv")
@@ -45,13 +62,33 @@ def main() -> None:
 
     _add_reproduce(commands.add_parser("reproduce", help="rerun the paper's experiments"))
 
-    arguments = parser.parse_args()
+    return parser, commands.choices
+
+
+def main() -> None:
+    arguments = _parse()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         arguments.run(arguments)
+        sys.stdout.flush()
     except KeyboardInterrupt:
         sys.exit(130)
+    except BrokenPipeError:
+        # The reader has all that it wants. Python would complain when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(141)
     except (OSError, Refusal) as error:
-        sys.exit(f"sitgraph: {error}")
+        sys.exit(f"sitgraph: {safe(in_options(str(error)))}")
+
+
+def _parse() -> argparse.Namespace:
+    """A command's options may stand between its other arguments, which subparsers do not allow."""
+    parser, commands = _parsers()
+    name, *rest = sys.argv[1:] or [""]
+    if name in commands and name != "datasets":
+        return commands[name].parse_intermixed_args(rest)
+    return parser.parse_args()
 
 
 def _add_reproduce(parser: argparse.ArgumentParser) -> None:
@@ -76,20 +113,13 @@ def _add_reproduce(parser: argparse.ArgumentParser) -> None:
         ("--test-size", 2, 300, "subjects in the test sample"),
     ):
         text = f"{meaning} (default: %(default)s)"
-        parser.add_argument(name, type=_at_least(least), default=default, metavar="N", help=text)
+        parser.add_argument(
+            name, type=parsing.at_least(least), default=default, metavar="N", help=text
+        )
     parser.add_argument(
         "--full", action="store_true", help="no bound on the pool or the test sample"
     )
     parser.set_defaults(run=_reproduce)
-
-
-def _at_least(least: int) -> Callable[[str], int]:
-    def number(text: str) -> int:
-        if not least <= int(text) <= _LARGEST:
-            raise argparse.ArgumentTypeError(f"must be from {least} to {_LARGEST}")
-        return int(text)
-
-    return number
 
 
 def _reproduce(arguments: argparse.Namespace) -> None:
@@ -106,7 +136,7 @@ def _reproduce(arguments: argparse.Namespace) -> None:
     sizes = (None, None) if arguments.full else (arguments.pool_size, arguments.test_size)
     protocol = Protocol(arguments.rounds, Config().threshold, *sizes)
     models = ModelSettings(
-        **service_commands.read_settings().model_dump(include=set(ModelSettings.model_fields))
+        **service.read_settings().model_dump(include=set(ModelSettings.model_fields))
     )
     try:
         reproduce(arguments.graphs, trials, protocol, models, arguments.out)
@@ -116,12 +146,9 @@ def _reproduce(arguments: argparse.Namespace) -> None:
 
 def _demo(arguments: argparse.Namespace) -> None:
     from sitgraph.app.demo.run import run_demo
-    from sitgraph.app.local_service import ServiceError
 
-    try:
+    with remote.refusing():
         run_demo(arguments.data)
-    except ServiceError as error:
-        sys.exit(f"sitgraph: {error}")
 
 
 def _get_dataset(arguments: argparse.Namespace) -> None:

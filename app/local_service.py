@@ -1,5 +1,6 @@
-"""A throwaway `sitgraph serve` on loopback, for the demo, the tests and the benchmarks."""
+"""A throwaway `sitgraph serve` on loopback, for `predict`, the demo, tests and benchmarks."""
 
+import io
 import json
 import os
 import secrets
@@ -10,17 +11,17 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import httpx
 
+from sitgraph_client import Client, Unreachable
+from sitgraph_client.replies import GraphState
+
 _POLL_SECONDS = 0.1
 _START_SECONDS = 120
-
-
-class ServiceError(Exception):
-    pass
 
 
 @dataclass(frozen=True)
@@ -29,29 +30,20 @@ class LocalService:
     token: str
     process: subprocess.Popen[bytes]
 
-    def call(self, method: str, path: str, body: Any = None) -> Any:
-        return _checked(self.client.request(method, path, json=body)).json()
+    @cached_property
+    def api(self) -> Client:
+        """It does not retry, so that tests and benchmarks see each failure."""
+        return Client(http=self.client, retries=0)
 
-    def watch(self, graph: str) -> Iterator[dict[str, Any]]:
-        """The graph's state, again and again until it is not busy. A failed job raises."""
-        while True:
-            state = self.call("GET", f"/graphs/{graph}")
-            if state["error"]:
-                raise ServiceError(state["error"])
-            yield state
-            if not state["busy"]:
-                return
-            time.sleep(_POLL_SECONDS)
+    def call(self, method: str, path: str, body: Any = None) -> Any:
+        return self.api.request(method, path, body)
+
+    def watch(self, graph: str) -> Iterator[GraphState]:
+        return self.api.graph(graph).watch(poll_seconds=_POLL_SECONDS)
 
     def predictions(self, graph: str) -> dict[str, dict[str, Any]]:
-        reply = _checked(self.client.get(f"/graphs/{graph}/predictions?format=jsonl"))
-        return {row["node"]: row for row in map(json.loads, reply.content.splitlines())}
-
-
-def _checked(reply: httpx.Response) -> httpx.Response:
-    if reply.is_error:
-        raise ServiceError(reply.json()["detail"])
-    return reply
+        self.api.graph(graph).export(lines := io.BytesIO(), format="jsonl")
+        return {row["node"]: row for row in map(json.loads, lines.getvalue().splitlines())}
 
 
 def free_port() -> int:
@@ -89,7 +81,7 @@ def local_service(home: Path, settings: Mapping[str, str] = {}) -> Iterator[Loca
             deadline = time.monotonic() + _START_SECONDS
             while not _is_healthy(client):
                 if process.poll() is not None or time.monotonic() > deadline:
-                    raise ServiceError(f"The service did not start: {log.read_text()[-2000:]}")
+                    raise Unreachable(f"The service did not start: {log.read_text()[-2000:]}")
                 time.sleep(_POLL_SECONDS)
             yield LocalService(client, token, process)
     finally:

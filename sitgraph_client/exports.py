@@ -30,15 +30,18 @@ def format_of(target: Target, contents: Contents | None, named: Format | None = 
         for suffix, format in _BY_SUFFIX.items()
         if contents is None or (format == "graphml") == (contents == "graph")
     }
-    if named is None and not isinstance(target, str | os.PathLike):
-        return next(iter(fitting.values()))
-    if (format := named or fitting.get(Path(str(target)).suffix.lower())) in fitting.values():
-        assert format
-        return format
-    raise InvalidInput(
-        f"{target if named is None else named}: an export{f' of the {contents}' if contents else ''} "
-        f"needs one of the formats {', '.join(fitting)}."
-    )
+    if named:
+        format = fitting.get(f".{named}")
+    elif isinstance(target, str | os.PathLike):
+        format = fitting.get(Path(target).suffix.lower())
+    else:
+        format = next(iter(fitting.values()))
+    if not format:
+        raise InvalidInput(
+            f"Cannot export {contents or 'anything'} as {named or target}. "
+            f"Choose one of {', '.join(fitting)}."
+        )
+    return format
 
 
 @contextmanager

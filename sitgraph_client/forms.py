@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import IO, Any
+from typing import Any, BinaryIO
 
 from sitgraph_client import records
 from sitgraph_client.errors import InvalidInput
@@ -21,7 +21,7 @@ _PIECE_BYTES = 2**20
 @dataclass
 class Form:
     fields: dict[str, str]
-    files: list[tuple[str, tuple[str, IO[bytes]]]] = field(default_factory=list)
+    files: list[tuple[str, tuple[str, BinaryIO]]] = field(default_factory=list)
 
 
 def is_networkx(source: object) -> bool:
@@ -63,13 +63,13 @@ def _field(name: str, value: Any) -> str:
 
 def _file(
     name: str, source: Any, options: Mapping[str, Any], stack: ExitStack
-) -> tuple[str, IO[bytes]]:
+) -> tuple[str, BinaryIO]:
     if isinstance(source, str | os.PathLike):
         path = Path(source).expanduser()
         source = stack.enter_context(path.open("rb"))
         if path.is_file():
             return _file_name(path), source
-    copy = stack.enter_context(TemporaryFile())
+    copy = stack.enter_context(TemporaryFile())  # noqa: SIM115
     if hasattr(source, "read") and not is_a(source, "pandas", "DataFrame"):
         file_name = _file_name(getattr(source, "name", None) or name)
         while piece := source.read(_PIECE_BYTES):
@@ -107,6 +107,7 @@ def _line(name: str, row: Any) -> bytes:
         row = dict(zip(("source", "target", "weight"), row, strict=False))
     if not isinstance(row, Mapping):
         raise InvalidInput(
-            f"{name} must be a path, an open file, a DataFrame or dicts, and not {type(row).__name__}."
+            f"{name} must be a path, an open file, a DataFrame or dicts. "
+            f"It holds a {type(row).__name__}."
         )
     return json.dumps(plain(row)).encode() + b"\n"

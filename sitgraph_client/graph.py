@@ -25,6 +25,7 @@ from sitgraph_client.progress import ProgressBar
 from sitgraph_client.values import listed, present
 
 _FIRST_POLL_SECONDS, _LAST_POLL_SECONDS = 0.02, 0.5
+_IDS_PER_URL = 20
 
 
 class Graph:
@@ -40,6 +41,15 @@ class Graph:
 
     def _items(self, route: str, /, **query: Any) -> Iterator[Any]:
         return self._connection.items(self._path + route, self._asking(query))
+
+    def _picked(self, route: str, ids: Ids | None, /, **query: Any) -> Iterator[Any]:
+        """All without `ids`. A URL holds only so many."""
+        if ids is None:
+            yield from self._items(route, **query)
+            return
+        chosen = list(dict.fromkeys(listed(ids)))
+        for start in range(0, len(chosen), _IDS_PER_URL):
+            yield from self._items(route, id=chosen[start : start + _IDS_PER_URL], **query)
 
     def _of_node(self, node: str | int, route: str) -> Any:
         query = self._asking({"graph": self.id})
@@ -98,8 +108,7 @@ class Graph:
             return self._request("POST", "/nodes", form, dry_run=dry_run)
 
     def nodes(self, ids: Ids | None = None) -> Iterator[replies.NodeState]:
-        chosen = None if ids is None else listed(ids)
-        return iter(()) if chosen == [] else self._items("/nodes", id=chosen)
+        return self._picked("/nodes", ids)
 
     def edges(self, node: str | None = None) -> Iterator[replies.EdgeState]:
         return self._items("/edges", node=node)
@@ -110,10 +119,10 @@ class Graph:
         return self._of_node(node, "/prediction")
 
     def predictions(
-        self, **filters: Unpack[PredictionFilter]
+        self, ids: Ids | None = None, **filters: Unpack[PredictionFilter]
     ) -> Iterator[replies.PredictionWithText]:
         """In the order of the upload. They have their `text` if you ask for it."""
-        return self._items("/predictions", **filters)
+        return self._picked("/predictions", ids, **filters)
 
     def flagged(
         self, *classes: str, min_confidence: float | None = None
@@ -171,7 +180,7 @@ class Graph:
         format: exports.Format | None = None,
         **filters: Unpack[ExportFilter],
     ) -> None:
-        """Write a file, whole or not at all: by default the predictions, or as GraphML the graph."""
+        """Write a file, whole or not at all. By default predictions, or as GraphML the graph."""
         format = exports.format_of(target, contents, format)
         route = "export" if format == "graphml" else contents or "predictions"
         with exports.whole(target) as file:

@@ -74,7 +74,6 @@ class PseudoLabelFilter(TypedDict, total=False):
 
 
 class PredictionFilter(PseudoLabelFilter, total=False):
-    id: Sequence[str]
     source: Source | None
     text_agrees: bool | None
     text: bool | None

@@ -8,7 +8,8 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
 from sitgraph.app.demo.dataset import SHIPPED, Dataset
-from sitgraph.app.local_service import LocalService, local_service
+from sitgraph.app.local_service import local_service
+from sitgraph_client import Graph
 from sitgraph_core.config import Config
 
 _MIN_LABELS_PER_CLASS = 5
@@ -27,29 +28,35 @@ def run_demo(folder: Path | None) -> None:
 
     with tempfile.TemporaryDirectory() as home, local_service(Path(home), _SETTINGS) as service:
         # Asking for one round at a time leaves time to score each before the next replaces it.
-        graph = service.call("POST", "/graphs", data.upload(labelled, {"rounds": 0}))["id"]
-        _follow(service, graph, "Quick model")
-        console.print(f"Quick model  accuracy {data.accuracy(service.predictions(graph)):.1%}")
+        created = service.api.request("POST", "/graphs", data.upload(labelled, {"rounds": 0}))
+        graph = service.api.graph(created["id"])
+
+        def accuracy() -> str:
+            return f"accuracy {data.accuracy(service.predictions(graph.id)):.1%}"
+
+        _follow(graph, "Quick model")
+        console.print(f"Quick model  {accuracy()}")
         for number in range(1, Config().rounds + 1):
-            started = service.call("POST", f"/graphs/{graph}/rounds")["id"]
-            _follow(service, graph, f"Round {number}")
-            result = service.call("GET", f"/rounds/{started}")
-            taken = ", ".join(f"{count} {name}" for name, count in result["pseudo_labels"].items())
+            started = graph.start_rounds(1)["id"]
+            _follow(graph, f"Round {number}")
+            result = graph.round(started)
+            counts = result["pseudo_labels"] or {}
+            taken = ", ".join(f"{count} {name}" for name, count in counts.items())
             console.print(
-                f"Round {number}      accuracy {data.accuracy(service.predictions(graph)):.1%}  "
+                f"Round {number}      {accuracy()}  "
                 f"pseudo-labels: {taken}. {result['reason'] or ''}".rstrip()
             )
         if sys.stdin.isatty() and sys.stdout.isatty():
             console.print(f"\nExplore at {service.client.base_url.join('/docs')}")
-            console.print(f"Token: {service.token}\nGraph: {graph}\nPress Enter to stop.")
+            console.print(f"Token: {service.token}\nGraph: {graph.id}\nPress Enter to stop.")
             sys.stdin.readline()
 
 
-def _follow(service: LocalService, graph: str, title: str) -> None:
+def _follow(graph: Graph, title: str) -> None:
     columns = TextColumn("{task.description}"), BarColumn(), TaskProgressColumn()
     with Progress(*columns, TextColumn("{task.fields[note]}"), console=console) as bars:
         bar = bars.add_task(f"{title:11}", total=1, note="starting")
-        for state in service.watch(graph):
+        for state in graph.watch():
             for job in state["jobs"][:1]:
                 left = "" if job["seconds_left"] is None else f", {job['seconds_left']:.0f} s left"
                 bars.update(

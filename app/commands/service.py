@@ -12,6 +12,8 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from sitgraph.app.commands.parsing import AddParser
+
 if TYPE_CHECKING:
     from sitgraph.app.settings import Settings
     from sitgraph.app.storage.database import Database
@@ -20,7 +22,7 @@ _SHUTDOWN_SECONDS, _API_START_SECONDS = 10, 5
 _LANES = ("train", "live")
 
 
-def add_to(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
+def add_to(add_parser: AddParser) -> None:
     def command(name: str, run: Callable[[argparse.Namespace], None], help: str) -> Any:
         parser = add_parser(name, help=help, description=help)
         parser.add_argument(
