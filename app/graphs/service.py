@@ -27,8 +27,6 @@ from sitgraph.app.tables import (
 )
 from sitgraph_core.config import Config
 
-# Graphs share them, so a deletion must not overlook an upload that is under way.
-TEXT_VECTORS = "text vectors"
 _OTHER_TASK = {
     "node": "This question's config.task is `link`, and this route is about nodes' classes. "
     "Use POST /graphs/{graph}/links/score or GET /graphs/{graph}/links/missing.",

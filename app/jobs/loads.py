@@ -3,7 +3,17 @@
 from sqlalchemy import delete
 from sqlalchemy.orm import Session
 
-from sitgraph.app.tables import Edge, Job, Label, LabelEvent, Load, Membership, Node, Question
+from sitgraph.app.tables import (
+    Edge,
+    Job,
+    Label,
+    LabelEvent,
+    Load,
+    Membership,
+    Node,
+    Question,
+    Serving,
+)
 
 
 def clear(session: Session, job: Job) -> None:
@@ -11,7 +21,7 @@ def clear(session: Session, job: Job) -> None:
     session.execute(delete(Load).filter_by(key=job.key))
     graph = session.get_one(Question, job.question_key).graph
     if not graph.numbered:
-        for of_question in (Label, LabelEvent):
+        for of_question in (Label, LabelEvent, Serving):
             session.execute(delete(of_question).filter_by(question_key=job.question_key))
         for of_graph in (Membership, Edge, Node):
             session.execute(delete(of_graph).filter_by(graph_key=graph.key))

@@ -83,12 +83,11 @@ def is_postgres(session: Session) -> bool:
     return session.get_bind().dialect.name == "postgresql"
 
 
-def lock(session: Session, name: str, *, shared: bool = False) -> None:
+def lock(session: Session, name: str) -> None:
     """Hold `name` until the transaction ends. SQLite's one writer holds everything already."""
     if is_postgres(session):
         number = int.from_bytes(hashlib.sha256(name.encode()).digest()[:8], signed=True)
-        take = func.pg_advisory_xact_lock_shared if shared else func.pg_advisory_xact_lock
-        session.execute(select(take(literal(number, BigInteger))))
+        session.execute(select(func.pg_advisory_xact_lock(literal(number, BigInteger))))
 
 
 def lock_tables(session: Session, names: Sequence[str]) -> None:

@@ -9,11 +9,9 @@ import numpy as np
 from sqlalchemy.orm import Session
 
 from sitgraph.app import questions
-from sitgraph.app.graphs.service import TEXT_VECTORS
 from sitgraph.app.labels import service as labels
 from sitgraph.app.labels.schemas import Training
 from sitgraph.app.storage.bulk import chunks, insert_columns
-from sitgraph.app.storage.postgres import lock
 from sitgraph.app.tables import Edge, Graph, Membership, Node, Question, text_hash
 from sitgraph.app.uploads.schemas import GraphOptions
 from sitgraph.app.uploads.upload import Destination, EdgeBlock, Member, Step, Upload
@@ -72,7 +70,6 @@ class Creation:
 def _insert_nodes(
     nodes: list[dict[str, Any]], first: int, session: Session, question: Question
 ) -> None:
-    lock(session, TEXT_VECTORS, shared=True)
     columns: dict[str, Sequence[Any]] = {
         "number": range(first, first + len(nodes)),
         "id": [node["id"] for node in nodes],

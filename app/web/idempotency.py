@@ -36,7 +36,8 @@ class Repeatable:
         if not _KEY.fullmatch(key):
             raise Invalid(f"{HEADER}: must be 1 to 255 ASCII characters, such as a UUID.")
         scope = request.scope
-        address = repr((request.method, scope["path"], scope["query_string"])).encode()
+        question = getattr(request.state, "question", None)
+        address = repr((request.method, scope["path"], scope["query_string"], question)).encode()
         repeatable = cls(request.state.caller.id, key, hashlib.sha256(address).digest())
         if is_form(scope):
             return repeatable
