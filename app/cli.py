@@ -78,7 +78,7 @@ def main() -> None:
         # The reader has all that it wants. Python would complain when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(141)
-    except (OSError, Refusal) as error:
+    except (OSError, Refusal, UnicodeError) as error:
         sys.exit(f"sitgraph: {safe(in_options(str(error)))}")
 
 

@@ -12,7 +12,7 @@ from typing import IO, Any, TypeVar
 
 import httpx
 
-from sitgraph_client.errors import ApiError, Unreachable
+from sitgraph_client.errors import ApiError, InvalidInput, Unreachable
 from sitgraph_client.forms import Form
 from sitgraph_client.values import plain
 
@@ -67,9 +67,12 @@ class Connection:
         query: Query | None,
         **parts: Any,
     ) -> T:
-        given = {name: value for name, value in plain(query or {}).items() if value is not None}
-        # httpx rewinds a form's files each time that it sends them.
-        request = self.http.build_request(method, path, params=given or None, **parts)
+        given = {name: plain(value) for name, value in (query or {}).items() if value is not None}
+        try:
+            # httpx rewinds a form's files each time that it sends them.
+            request = self.http.build_request(method, path, params=given or None, **parts)
+        except (httpx.InvalidURL, UnicodeError) as error:
+            raise InvalidInput(f"An id, name or option cannot be sent: {error}.") from None
         attempt = 0
         while True:
             may_retry, pause = attempt < self._retries, _backoff(attempt)

@@ -11,7 +11,7 @@ from typing import Any, BinaryIO
 
 from sitgraph_client import records
 from sitgraph_client.errors import InvalidInput
-from sitgraph_client.values import is_a, plain
+from sitgraph_client.values import is_a, listed, plain
 
 _TABLES = ("edges", "engagements", "labels", "pairs")
 _LISTS = {"classes", "text", "features", "parent", "author", "thread", "url", "hashtag", "mention"}
@@ -29,22 +29,35 @@ def is_networkx(source: object) -> bool:
 
 
 @contextmanager
-def form_of(nodes: Any, options: Mapping[str, Any], *, directed: bool) -> Iterator[Form]:
+def form_of(
+    nodes: Any, options: Mapping[str, Any], *, directed: bool = False, upserting: bool = False
+) -> Iterator[Form]:
     """`directed` is whether the server tells an edge's two ways apart."""
     given = {name: value for name, value in options.items() if value is not None}
     sources = [(name, given.pop(name)) for name in _TABLES if name in given]
     if is_networkx(nodes):
         if "edges" in dict(sources):
             raise InvalidInput("A NetworkX graph brings its own edges. Add `edges` to it.")
-        edges = records.of_edges(nodes, both_ways=directed)
-        sources = [("nodes", records.of_nodes(nodes)), ("edges", edges), *sources]
-    elif nodes is not None:
+        sources.append(("edges", records.of_edges(nodes, both_ways=directed)))
+        nodes = records.of_nodes(nodes, bare_ones=not upserting)
+    if nodes is not None:
         sources = [*(("nodes", source) for source in _several(nodes)), *sources]
     if not sources:
         raise InvalidInput("There is nothing to send. Give nodes, edges, engagements or labels.")
     form = Form({name: _field(name, value) for name, value in given.items()})
     with ExitStack() as stack:
-        form.files += [(name, _file(name, source, given, stack)) for name, source in sources]
+        for name, source in sources:
+            if _is_file(source):
+                form.files.append((name, stack.enter_context(_opened(name, source))))
+                continue
+            rows = _rows(name, source, given)
+            if upserting and name == "nodes":
+                rows = records.each_with_text(rows, listed(given.get("text", "text")))
+            lines = stack.enter_context(TemporaryFile())
+            lines.writelines(json.dumps(plain(row)).encode() + b"\n" for row in rows)
+            lines.flush()
+            if lines.tell() or not upserting:
+                form.files.append((name, (f"{name}.jsonl", lines)))
         yield form
 
 
@@ -61,36 +74,42 @@ def _field(name: str, value: Any) -> str:
     return json.dumps([value]) if name in _LISTS else value
 
 
-def _file(
-    name: str, source: Any, options: Mapping[str, Any], stack: ExitStack
-) -> tuple[str, BinaryIO]:
+def _is_file(source: object) -> bool:
+    """A DataFrame may have a column named `read`."""
+    return isinstance(source, str | os.PathLike) or (
+        hasattr(source, "read") and not is_a(source, "pandas", "DataFrame")
+    )
+
+
+@contextmanager
+def _opened(name: str, source: Any) -> Iterator[tuple[str, BinaryIO]]:
+    """Only a file on disk is sure to know its size and to rewind, so any other is copied."""
     if isinstance(source, str | os.PathLike):
-        path = Path(source).expanduser()
-        source = stack.enter_context(path.open("rb"))
-        if path.is_file():
-            return _file_name(path), source
-    copy = stack.enter_context(TemporaryFile())  # noqa: SIM115
-    if hasattr(source, "read") and not is_a(source, "pandas", "DataFrame"):
-        file_name = _file_name(getattr(source, "name", None) or name)
+        with (path := Path(source).expanduser()).open("rb") as file:
+            if path.is_file():
+                yield _file_name(path), file
+            else:
+                with _opened(name, file) as copied:
+                    yield copied
+        return
+    with TemporaryFile() as copy:
         while piece := source.read(_PIECE_BYTES):
             copy.write(piece.encode() if isinstance(piece, str) else piece)
-    else:
-        file_name = f"{name}.jsonl"
-        copy.writelines(_line(name, row) for row in _rows(name, source, options))
-    copy.flush()
-    return file_name, copy
+        copy.flush()
+        yield _file_name(getattr(source, "name", None) or name), copy
 
 
 def _file_name(path: object) -> str:
     return Path(str(path)).name.encode(errors="replace").decode()
 
 
-def _rows(name: str, source: Any, options: Mapping[str, Any]) -> Iterable[Any]:
+def _rows(name: str, source: Any, options: Mapping[str, Any]) -> Iterator[records.Record]:
     if is_a(source, "pandas", "DataFrame"):
         return records.of_frame(source, _index_name(name, source, options))
     if name == "labels" and records.is_by_node(source):
         return records.of_labels(source)
-    return [source] if isinstance(source, Mapping) or not isinstance(source, Iterable) else source
+    is_one = isinstance(source, Mapping) or not isinstance(source, Iterable)
+    return (_record(name, row) for row in ([source] if is_one else source))
 
 
 def _index_name(name: str, frame: Any, options: Mapping[str, Any]) -> str | None:
@@ -102,7 +121,7 @@ def _index_name(name: str, frame: Any, options: Mapping[str, Any]) -> str | None
     return "node" if frame.index.inferred_type == "string" else None
 
 
-def _line(name: str, row: Any) -> bytes:
+def _record(name: str, row: Any) -> records.Record:
     if name == "edges" and isinstance(row, tuple | list) and len(row) in (2, 3):
         row = dict(zip(("source", "target", "weight"), row, strict=False))
     if not isinstance(row, Mapping):
@@ -110,4 +129,4 @@ def _line(name: str, row: Any) -> bytes:
             f"{name} must be a path, an open file, a DataFrame or dicts. "
             f"It holds a {type(row).__name__}."
         )
-    return json.dumps(plain(row)).encode() + b"\n"
+    return row

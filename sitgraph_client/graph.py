@@ -104,8 +104,9 @@ class Graph:
 
     def _send(self, nodes: Table | None, options: AddOptions, dry_run: bool | None) -> Any:
         directed = is_networkx(nodes) and self.state()["config"]["directed"]
-        with form_of(nodes, options, directed=directed) as form:
-            return self._request("POST", "/nodes", form, dry_run=dry_run)
+        with form_of(nodes, options, directed=directed, upserting=True) as form:
+            # A stream's batch may be empty, which only JSON can say.
+            return self._request("POST", "/nodes", form if form.files else {}, dry_run=dry_run)
 
     def nodes(self, ids: Ids | None = None) -> Iterator[replies.NodeState]:
         return self._picked("/nodes", ids)

@@ -1,7 +1,7 @@
 """The rows of a DataFrame, of a NetworkX graph and of a mapping of labels."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
 from sitgraph_client.errors import InvalidInput
@@ -25,10 +25,12 @@ def of_frame(frame: Any, index_name: str | None) -> Iterator[Record]:
         yield dict(zip(columns, row, strict=True))
 
 
-def of_nodes(graph: Any) -> Iterator[Record]:
+def of_nodes(graph: Any, *, bare_ones: bool) -> Iterator[Record]:
+    """A bare node has no attributes, as when only an edge has named it."""
     _refuse_repeats([str(node) for node in graph], "Two of the graph's nodes would have the id")
     for node, attributes in graph.nodes(data=True):
-        yield _beside({"id": str(node)}, attributes)
+        if attributes or bare_ones:
+            yield _beside({"id": str(node)}, attributes)
 
 
 def of_edges(graph: Any, *, both_ways: bool) -> Iterator[Record]:
@@ -41,6 +43,19 @@ def of_edges(graph: Any, *, both_ways: bool) -> Iterator[Record]:
         for start, end in ends:
             own = {"source": str(start), "target": str(end)}
             yield _beside(own | ({"key": key[0]} if key else {}), attributes)
+
+
+def each_with_text(rows: Iterable[Record], columns: Collection[str]) -> Iterator[Record]:
+    """Among rows that have a text, one that leaves it out would blank the stored text."""
+    first_rows: dict[bool, int] = {}
+    for number, row in enumerate(rows):
+        first_rows.setdefault(any(column in row for column in columns), number)
+        if len(first_rows) == 2:
+            raise InvalidInput(
+                f"nodes[{first_rows[False]}] has no {' or '.join(columns)}. Give every node its "
+                "text. To change only labels, use `label`."
+            )
+        yield row
 
 
 def is_by_node(labels: object) -> bool:

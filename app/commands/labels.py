@@ -68,21 +68,12 @@ def _label(graph: "Graph", arguments: Arguments, out: Output) -> None:
 
 
 def _read(path: Path, arguments: Arguments, classes: list[str]) -> list[tuple[str, str]]:
-    """Here, with the server's own reader, since a reviewer may send labels but not files."""
-    from sitgraph.app.labels.classes import Classes
-    from sitgraph.app.uploads.content import Findings, each_settled
-    from sitgraph.app.uploads.form import Form, FormFile
-    from sitgraph.app.uploads.form_files import FileContent
-    from sitgraph_client.forms import form_of
+    """It is read here, since a reviewer may send labels but not files."""
+    from sitgraph.app.commands import local_forms
 
     options = {name: getattr(arguments, name) for name in ("labels_id", "labels_label", "encoding")}
-    is_class = Classes(classes).__contains__ if len(classes) > 1 else None
-    with form_of(None, options | {"labels": file_options.opened(path)}, directed=False) as sent:
-        files = [FormFile(field, name, content) for field, (name, content) in sent.files]
-        content = FileContent(Form(list(sent.fields.items()), files), Findings())
-        batches = each_settled(content.labels(is_class), content.findings)
-        labels = [label for rows in batches for label in rows.items]
-    if tied := content.findings.report.tied_labels:
+    labels, tied = local_forms.labels(options | {"labels": file_options.opened(path)}, classes)
+    if tied:
         note(f"Left out {counted(tied, 'post')} on which the annotators were tied.")
     return labels
 

@@ -67,7 +67,7 @@ class Output:
     """A command says everything both ways, and one of them is printed."""
 
     def __init__(self, *, as_json: bool) -> None:
-        self.as_json = as_json
+        self.as_json, self._is_cut_short = as_json, False
 
     def json(self, reply: Any) -> None:
         if self.as_json:
@@ -86,8 +86,7 @@ class Output:
         if limit or self.as_json:
             return list(islice(items, limit))
         taken = list(islice(items, TABLE_ROWS + 1))
-        if len(taken) > TABLE_ROWS:
-            note(f"These are the first {TABLE_ROWS}. --limit or --json gives more.")
+        self._is_cut_short = len(taken) > TABLE_ROWS
         return taken[:TABLE_ROWS]
 
     def table(self, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -98,18 +97,21 @@ class Output:
         from rich.table import Table
         from rich.text import Text
 
-        table = Table(box=None, show_header=bool(header), pad_edge=False)
-        cells = [[Text(_cell(value)) for value in row] for row in rows]
-        for name in header or [""] * max(map(len, cells), default=0):
-            # An id that is split over two lines cannot be copied.
-            table.add_column(name, overflow="fold", no_wrap=name in ("id", "node"))
-        for row in cells:
-            table.add_row(*row)
         is_terminal = sys.stdout.isatty()
         width = shutil.get_terminal_size().columns if is_terminal else _UNBOUNDED_WIDTH
+        table = Table(box=None, show_header=bool(header), pad_edge=False)
+        cells = [[Text(_cell(value)) for value in row] for row in rows]
+        # An id that is split is hard to copy, but a long one would crowd out all the rest.
+        ids_fit = all(row[0].cell_len <= width // 3 for row in cells)
+        for name in header or [""] * max(map(len, cells), default=0):
+            table.add_column(name, overflow="fold", no_wrap=ids_fit and name in ("id", "node"))
+        for row in cells:
+            table.add_row(*row)
         for segments in Console(width=width, height=1).render_lines(table, pad=False):
             print("".join(segment.text for segment in segments).rstrip())
         sys.stdout.flush()
+        if self._is_cut_short:
+            note(f"These are the first {TABLE_ROWS}. --limit or --json gives more.")
 
 
 def _cell(value: object) -> str:

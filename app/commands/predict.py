@@ -12,6 +12,7 @@ from sitgraph.app.commands import file_options, parsing, remote, reports
 from sitgraph.app.commands.output import Output, counted, pairs
 from sitgraph.app.commands.parsing import AddParser
 from sitgraph.app.commands.remote import Arguments
+from sitgraph.app.commands.service import read_settings
 from sitgraph.app.errors import Invalid
 
 _STOPPING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -29,6 +30,7 @@ def add_to(add_parser: AddParser) -> None:
 
 
 def _predict(arguments: Arguments) -> None:
+    from sitgraph.app.commands import local_forms
     from sitgraph.app.local_service import local_service
     from sitgraph_client import exports
 
@@ -38,18 +40,15 @@ def _predict(arguments: Arguments) -> None:
     with remote.refusing(), _unwinding():
         format = exports.format_of(arguments.output, "predictions")
         # The output is opened first, so that a wrong path does not cost the whole run.
-        with (
-            exports.whole(arguments.output) as file,
-            TemporaryDirectory(prefix="sitgraph-") as home,
-            local_service(Path(home)) as service,
-        ):
-            report = service.api.dry_run(**options)
+        with exports.whole(arguments.output) as file:
+            report = local_forms.dry_run(options, read_settings())
             reports.show(report, out)
             reports.refuse_problems(report)
             _check_labels(report["classes"])
-            graph = service.api.upload(**options)
-            state = graph.wait()
-            graph.export(file, format=format, text=arguments.with_text)
+            with TemporaryDirectory(prefix="sitgraph-") as home, local_service(Path(home)) as own:
+                graph = own.api.upload(**options)
+                state = graph.wait()
+                graph.export(file, format=format, text=arguments.with_text)
     out.json({"output": str(arguments.output), "report": report, "counts": state["counts"]})
     predictions = counted(state["counts"]["predictions"], "prediction")
     out.line(f"Wrote {predictions} to {arguments.output}.")
