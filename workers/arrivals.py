@@ -22,7 +22,6 @@ from sitgraph.app.tables import (
     Prediction,
     PredictionSet,
     Question,
-    Review,
     Status,
     changed_since,
 )
@@ -41,8 +40,6 @@ from sitgraph_core.serving import Predictions
 AT_ONCE = 1024
 _WORTH_THREADS = 32
 _DRIFT_EVERY = 10
-# The queue takes the whole graph to build, so it waits until this share of it is new.
-_NEW_SHARE = 0.1
 
 
 def score_arrivals(lease: Lease, bench: Workbench, threads: int) -> None:
@@ -125,11 +122,9 @@ def _publish(
         old = delete(Prediction).where(Prediction.set_key == served.key, Prediction.node.in_(nodes))
         served.size += len(rows) - session.connection().execute(old).rowcount
         insert_rows(session, Prediction, (row | {"set_key": served.key} for row in rows))
-    served.scored_version, graph = reached, question.graph
-    review = session.get(Review, question.key)
-    is_behind = review and graph.version - review.graph_version > _NEW_SHARE * graph.node_count
-    if is_behind and graph.version - reached < AT_ONCE:
-        jobs.request_queue(session, question)
+    served.scored_version = reached
+    if question.graph.version - reached < AT_ONCE:
+        jobs.request_queue_if_behind(session, question)
     if any(node % _DRIFT_EVERY == 0 for node in nodes):
         question.drift = measure_drift(session, question, last_scored(session, question))
 

@@ -13,7 +13,7 @@ from torch import Tensor
 from sitgraph.app import questions
 from sitgraph.app.jobs import service as jobs
 from sitgraph.app.tables import ClassVector, Encoding, Question, text_hash
-from sitgraph.workers.leases import Lease, LeaseLost
+from sitgraph.workers.leases import Lease
 from sitgraph.workers.numbering import Numbering
 from sitgraph.workers.stored_graph import StoredGraph
 from sitgraph.workers.text_vectors import (
@@ -23,6 +23,7 @@ from sitgraph.workers.text_vectors import (
     store_missing_vectors,
     unpacked,
 )
+from sitgraph_core.errors import ModelError
 from sitgraph_core.graph import Graph
 from sitgraph_core.links.features import PairFeatures
 from sitgraph_core.models import Models
@@ -59,7 +60,7 @@ def encode_graph(
     def read() -> StoredGraph:
         with lease.database.read() as session:
             if not (stored := StoredGraph.read(session, question, identity, progress)).nodes:
-                raise LeaseLost  # They have just been deleted.
+                raise ModelError("The graph has no nodes left. Add some.")
         return stored
 
     stored = read() if encoding else None

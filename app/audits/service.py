@@ -17,7 +17,7 @@ from sitgraph.app.labels.schemas import Training
 from sitgraph.app.pages import Page, PageRequest, page
 from sitgraph.app.storage.bulk import insert_rows
 from sitgraph.app.tables import Audit, AuditItem, Label, Node, PredictionSet, Purpose, Question, now
-from sitgraph_core.audit.sample import extended
+from sitgraph_core.audit.sample import RETIRED, extended
 
 NOTHING_SERVED = (
     "No predictions are served yet. Label two classes and wait until `busy` is false; with "
@@ -168,7 +168,9 @@ def list_items(session: Session, question: Question, paging: PageRequest) -> Pag
             node=row.id,
             probability=probabilities[row.node],
             draws=draws[row.node],
-            label=None if row.class_number is None else question.classes[row.class_number],
+            label=None
+            if row.class_number in (None, RETIRED)
+            else question.classes[row.class_number],
         )
 
     query = arrays.items_of(audit).join(Node, named).add_columns(Node.id)

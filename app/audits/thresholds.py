@@ -9,7 +9,7 @@ from sitgraph.app.errors import Conflict
 from sitgraph.app.labels.classes import Classes
 from sitgraph.app.promotion.service import require_explained
 from sitgraph.app.tables import Audit, PredictionSet, Question
-from sitgraph_core.audit.sample import Sample
+from sitgraph_core.audit.sample import UNANSWERED, Sample
 from sitgraph_core.audit.thresholds import ASSURANCE, Threshold, find_threshold
 
 _OUT_OF_REACH = (
@@ -56,7 +56,9 @@ def find(session: Session, question: Question, request: ThresholdRequest) -> Thr
     unaudited = 0
     if sample and found.confidence is not None:
         reach = eligible & (scores.confidence >= found.confidence) & ~sample.population
-        unaudited = int((reach & (arrays.known_labels(session, question, sample) < 0)).sum())
+        unaudited = int(
+            (reach & (arrays.known_labels(session, question, sample) == UNANSWERED)).sum()
+        )
     if unaudited:
         reasons.append(
             f"{unaudited} predictions reach the threshold whose nodes came or changed after the "

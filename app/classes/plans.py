@@ -43,6 +43,9 @@ def plan(question: Question, change: ClassChange) -> Plan:
     renamed = {once(name, "rename"): new for name, new in change.rename.items()}
     merged = {once(name, "merge"): into for name, into in change.merge.items()}
     retired = {once(name, "retire") for name in change.retire}
+    for name in change.add:
+        if name in old and old.number(name, "add") in {*merged, *retired}:
+            raise Invalid(f"add: {quoted(name)} also goes in this request. Keep one change.")
     staying = {
         number: renamed.get(number, name)
         for number, name in enumerate(old.names)

@@ -3,40 +3,38 @@
 from typing import Any
 
 import numpy as np
-from sqlalchemy import case, delete, select, update
+from sqlalchemy import case, delete, update
 from sqlalchemy.orm import Session
 
 from sitgraph.app.classes.plans import Plan
-from sitgraph.app.promotion.service import sets_in_use
+from sitgraph.app.promotion.service import is_set_of, sets_in_use
 from sitgraph.app.storage.bulk import CHUNK_ROWS, insert_rows
 from sitgraph.app.tables import (
     Audit,
     AuditItem,
-    Job,
     Label,
     Prediction,
     PredictionSet,
     Question,
     Review,
 )
+from sitgraph_core.audit.sample import RETIRED
 
 
 def renumber(session: Session, question: Question, plan: Plan) -> None:
     """Labels of a retired class must be gone. Sets that are not in use are given up."""
-    fates = {old: new for old, new in enumerate(plan.fates) if new is not None} or {-1: -1}
-    for owner, column in (
-        (Label.question_key, Label.class_number),
-        (AuditItem.question_key, AuditItem.final_class_number),
-        (Audit.key, Audit.focus),
+    for owner, column, retired in (
+        (Label.question_key, Label.class_number, None),
+        (AuditItem.question_key, AuditItem.final_class_number, RETIRED),
+        (Audit.key, Audit.focus, None),
     ):
+        fates = {old: retired if new is None else new for old, new in enumerate(plan.fates)}
         own = update(column.class_).where(owner == question.key)
-        session.execute(own.values({column: case(fates, value=column)}))
+        session.execute(own.values({column: case(fates, value=column, else_=column)}))
     session.execute(delete(Review).filter_by(question_key=question.key))
 
     in_use = sets_in_use(session, question)
-    sets = update(PredictionSet).where(
-        PredictionSet.job_key.in_(select(Job.key).filter_by(question_key=question.key))
-    )
+    sets = update(PredictionSet).where(is_set_of(question))
     session.execute(sets.values(local_model=None, kept=PredictionSet.key.in_(in_use)))
     for key in in_use:
         for start in range(0, question.graph.numbered, CHUNK_ROWS):

@@ -14,7 +14,7 @@ from sitgraph.app.labels import events
 from sitgraph.app.labels import service as labels
 from sitgraph.app.promotion.service import sets_in_use
 from sitgraph.app.storage.bulk import chunks
-from sitgraph.app.tables import Cause, Job, Label, Prediction, PredictionSet, Question, Reopened
+from sitgraph.app.tables import Cause, Job, Label, Prediction, PredictionSet, Question
 from sitgraph.app.webhooks.events import webhooks_of
 
 _STOPPED = "The classes changed while it ran."
@@ -93,16 +93,8 @@ def change(session: Session, question: Question, body: ClassChange, actor: str) 
 
 
 def _restorable(session: Session, question: Question, planned: Plan) -> dict[int, int]:
-    """The labels of retired classes that are added again, where nothing has replaced them."""
-    query = select(Reopened.node, Reopened.label)
-    query = query.filter_by(question_key=question.key, cause=Cause.CLASS_RETIRED)
-    found = {
-        node: planned.classes.number(label, "add")
-        for node, label in session.execute(query)
-        if label in planned.classes
-    }
     first_added = len(planned.fates) - len(planned.merged | planned.retired)
-    return {node: number for node, number in found.items() if number >= first_added}
+    return labels.restorable(session, question, planned.classes, first_added)
 
 
 def _move_labels(session: Session, question: Question, planned: Plan, actor: str) -> None:

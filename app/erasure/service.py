@@ -2,9 +2,8 @@
 
 import secrets
 from datetime import timedelta
-from typing import Any
 
-from sqlalchemy import String, and_, cast, delete, func, literal, select, update
+from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
 from sitgraph.app import questions
@@ -12,22 +11,21 @@ from sitgraph.app.changes import service as changes
 from sitgraph.app.erasure import traces
 from sitgraph.app.erasure.purging import request_purge
 from sitgraph.app.erasure.schemas import Erased, Erasure
-from sitgraph.app.errors import Invalid
-from sitgraph.app.graphs.content import AUTHOR, ENGAGEMENT, MENTION
-from sitgraph.app.graphs.nodes import numbers_by_id
+from sitgraph.app.erasure.selection import in_groups, selected
+from sitgraph.app.graphs.content import ENGAGEMENT, MENTION, THREAD
+from sitgraph.app.graphs.nodes import ids_by_number
 from sitgraph.app.graphs.service import require_loaded
 from sitgraph.app.jobs import service as jobs
 from sitgraph.app.labels.schemas import Training
 from sitgraph.app.living import joins, versions
 from sitgraph.app.living.deletions import remove_nodes
+from sitgraph.app.promotion.service import is_set_of
 from sitgraph.app.storage.bulk import chunks
 from sitgraph.app.storage.database import Database
 from sitgraph.app.tables import (
     Encoding,
     Graph,
-    Job,
     Membership,
-    Node,
     PredictionSet,
     Question,
     Review,
@@ -42,58 +40,17 @@ _DAY = timedelta(days=1)
 def erase(session: Session, question: Question, body: Erasure) -> Erased:
     graph = question.graph
     require_loaded(session, graph)
-    nodes = _selected(session, question, body)
+    nodes = selected(session, question, body)
+    ids = {*body.nodes, *ids_by_number(session, question, nodes).values()}
     remove_nodes(session, graph, nodes)
+    threads = _rename_threads(session, graph, ids)
     engaged = _remove_from_groups(session, graph, body.people)
     orphans = [node for node, *_ in joins.take_awaiting(session, graph, body.nodes)]
     versions.touch(session, graph, {*engaged, *orphans})
     # What was deleted earlier may be the very thing that is now to be erased.
-    has_traces = engaged or orphans or graph.deleted_version > graph.erased_version
+    has_traces = engaged or orphans or threads or graph.deleted_version > graph.erased_version
     training = _unlearn(session, question) if has_traces else _NOTHING
     return Erased(nodes=len(nodes), engagements=len(engaged), **dict(training))
-
-
-def _selected(session: Session, question: Question, body: Erasure) -> set[int]:
-    graph = question.graph
-    if not (body.nodes or body.people or body.metadata or body.before):
-        raise Invalid("Say what to erase, with `nodes`, `people`, `metadata` or `before`.")
-    found = set(numbers_by_id(session, question, body.nodes).values())
-    own = select(Node.number).filter_by(graph_key=graph.key)
-    values = {
-        name: cast(Node.metadata_[name].as_string(), String) for name in (AUTHOR, *body.metadata)
-    }
-    knows_people = {AUTHOR, ENGAGEMENT, MENTION} & {*graph.kinds}
-    if (
-        body.people
-        and not knows_people
-        and session.scalar(own.where(values[AUTHOR].is_not(None)).limit(1)) is None
-    ):
-        raise Invalid(
-            "people: no node has an `author`, as a group or as metadata. Select their nodes by "
-            "`metadata` or by `nodes`."
-        )
-    for people in chunks(body.people):
-        written = select(Membership.node).where(*_groups_of(graph, people, AUTHOR))
-        found.update(
-            session.scalars(written), session.scalars(own.where(values[AUTHOR].in_(people)))
-        )
-    if body.metadata:
-        matches = (values[name] == value for name, value in body.metadata.items())
-        found.update(session.scalars(own.where(and_(*matches))))
-    if body.before:
-        uploaded = literal(graph.created_at, Node.created_at.type)
-        age = func.coalesce(Node.created_at, Node.added_at, uploaded)
-        found.update(session.scalars(own.where(age < body.before)))
-    return found
-
-
-def _groups_of(graph: Graph, people: list[str], *kinds: str) -> tuple[Any, ...]:
-    numbers = [number for number, kind in enumerate(graph.kinds) if kind in kinds]
-    return (
-        Membership.graph_key == graph.key,
-        Membership.name.in_(people),
-        Membership.kind.in_(numbers),
-    )
 
 
 def _remove_from_groups(session: Session, graph: Graph, people: list[str]) -> list[int]:
@@ -101,8 +58,22 @@ def _remove_from_groups(session: Session, graph: Graph, people: list[str]) -> li
     return [
         node
         for chunk in chunks(people)
-        for node in session.scalars(removal.where(*_groups_of(graph, chunk, ENGAGEMENT, MENTION)))
+        for node in session.scalars(removal.where(in_groups(graph, chunk, ENGAGEMENT, MENTION)))
     ]
+
+
+def _rename_threads(session: Session, graph: Graph, ids: set[str]) -> bool:
+    """A thread is mostly named by the id of its first post. Returns whether any was."""
+    named = select(Membership.name).distinct()
+    names = [
+        name
+        for chunk in chunks(ids)
+        for name in session.scalars(named.where(in_groups(graph, chunk, THREAD)))
+    ]
+    for name in names:
+        thread = update(Membership).where(in_groups(graph, [name], THREAD))
+        session.execute(thread.values(name=secrets.token_hex(8)))
+    return bool(names)
 
 
 def _unlearn(session: Session, asked: Question) -> Training:
@@ -113,7 +84,7 @@ def _unlearn(session: Session, asked: Question) -> Training:
     session.execute(encoding.values(transforms=b"", fitted_nodes=0, basis=secrets.token_hex(8)))
     for question in every:
         jobs.cancel_running(session, question, _STOPPED)
-        sets = PredictionSet.job_key.in_(select(Job.key).filter_by(question_key=question.key))
+        sets = is_set_of(question)
         session.execute(update(PredictionSet).where(sets).values(local_model=None))
         session.execute(delete(PredictionSet).where(sets, ~PredictionSet.kept))
         session.execute(delete(Review).filter_by(question_key=question.key))
@@ -144,5 +115,7 @@ def erase_expired(database: Database) -> None:
                 continue
             assert graph.retention_days
             graph.retention_run_at, before = now(), now() - graph.retention_days * _DAY
-            if count := erase(session, question, Erasure(before=before)).nodes:
+            last_erasure = graph.erased_version
+            count = erase(session, question, Erasure(before=before)).nodes
+            if graph.erased_version != last_erasure:
                 changes.record(session, "erase_expired", details={"nodes": count})

@@ -19,7 +19,8 @@ from sitgraph.app.validation import (
 )
 
 MAX_KINDS = 16
-AUTHOR, ENGAGEMENT, MENTION, REPLY = "author", "engagement", "mention", "reply"
+AUTHOR, ENGAGEMENT, MENTION = "author", "engagement", "mention"
+REPLY, THREAD = "reply", "thread"
 # What exports put for an account that is gone. It stands for many people, and so joins none.
 NOBODY = frozenset({"[deleted]", "[removed]"})
 

@@ -17,6 +17,7 @@ from sitgraph.app.tables import (
     Lane,
     PredictionSet,
     Question,
+    Review,
     Round,
     Scoring,
     Shard,
@@ -25,6 +26,8 @@ from sitgraph.app.tables import (
 )
 from sitgraph.app.webhooks import events
 
+# The queue takes the whole graph to build, so new nodes wait until they are this share of it.
+_NEW_SHARE = 0.1
 logger = logging.getLogger(__name__)
 
 
@@ -116,6 +119,12 @@ def request_queue(session: Session, question: Question) -> None:
         _enqueue_once(session, question, Kind.QUEUE, Lane.LIVE)
 
 
+def request_queue_if_behind(session: Session, question: Question) -> None:
+    graph, review = question.graph, session.get(Review, question.key)
+    if not review or graph.version - review.graph_version > _NEW_SHARE * graph.node_count:
+        request_queue(session, question)
+
+
 def request_arrivals(session: Session, question: Question) -> None:
     """Have the served model score the nodes that are newer than its predictions."""
     if question.served_key and not question.is_link:
@@ -129,7 +138,7 @@ def note_changed(session: Session, question: Question) -> None:
     if question.served_key:
         request_arrivals(session, question)
     elif _is_encoded(session, question):
-        request_queue(session, question)
+        request_queue_if_behind(session, question)
     else:
         request_quick_model(session, question)
 
@@ -152,9 +161,10 @@ def retry(session: Session, question: Question) -> None:
 
 def cancel_running(session: Session, question: Question, reason: str) -> None:
     """For a change after which nothing that they have read may be published."""
-    for kind in (Kind.ROUND, Kind.QUICK, Kind.QUEUE, Kind.ARRIVALS):
-        if running := find(session, question, kind, Status.RUNNING):
-            finish(session, running, Status.CANCELLED, reason)
+    own = select(Job).filter_by(question_key=question.key, status=Status.RUNNING)
+    for job in session.scalars(own.where(Job.kind.not_in([Kind.LOAD, Kind.SHARD]))).all():
+        # Whoever waits for a query is told that it failed, and asks again.
+        finish(session, job, Status.FAILED if job.kind == Kind.QUERY else Status.CANCELLED, reason)
 
 
 def is_loading(session: Session, graph: Graph) -> bool:

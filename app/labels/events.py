@@ -1,12 +1,13 @@
 """The record of every change of a label."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
-from sqlalchemy import Select, select
+from sqlalchemy import ColumnElement, Select, select
 from sqlalchemy.orm import Session
 
 from sitgraph.app.graphs.nodes import text_hashes, text_versions
+from sitgraph.app.labels.classes import folded
 from sitgraph.app.labels.schemas import LabelEventState, PairEventState
 from sitgraph.app.links.pairs import with_ends
 from sitgraph.app.pages import Page, PageRequest, page
@@ -42,14 +43,36 @@ def write(
         insert_rows(session, LabelEvent, rows)
 
 
+def said_of_current_texts(
+    session: Session, question: Question, nodes: Iterable[int]
+) -> set[tuple[int, str]]:
+    """Each of these nodes with each label, folded, that its present text has ever had."""
+    query = (
+        select(LabelEvent.subject, LabelEvent.label)
+        .join(Node, _is_its_node(question))
+        .where(
+            LabelEvent.question_key == question.key, LabelEvent.text_version == Node.text_version
+        )
+    )
+    return {
+        (node, folded(label))
+        for chunk in chunks(nodes)
+        for node, label in session.execute(query.where(LabelEvent.subject.in_(chunk)))
+        if label
+    }
+
+
+def _is_its_node(question: Question) -> ColumnElement[bool]:
+    return (Node.graph_key == question.graph_key) & (Node.number == LabelEvent.subject)
+
+
 def _of(question: Question) -> Select[*tuple[Any, ...]]:
     query: Select[*tuple[Any, ...]] = select(LabelEvent.__table__).where(
         LabelEvent.question_key == question.key
     )
     if question.is_link:
         return with_ends(query, LabelEvent.subject, question.graph_key)
-    named = (Node.graph_key == question.graph_key) & (Node.number == LabelEvent.subject)
-    return query.join(Node, named).add_columns(Node.id.label("node"))
+    return query.join(Node, _is_its_node(question)).add_columns(Node.id.label("node"))
 
 
 def of_node(session: Session, question: Question, node: int) -> list[LabelEventState]:

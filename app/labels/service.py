@@ -34,7 +34,14 @@ def submit(session: Session, question: Question, body: LabelsCreate, actor: str)
             raise Invalid(
                 f"labels[{row}]: {named} another label earlier in this request. Send one."
             )
-    if record(session, question, class_by_subject, actor) or len(classes.names) > known_classes:
+    learned, has_grown = (
+        record(session, question, class_by_subject, actor),
+        len(classes.names) > known_classes,
+    )
+    if has_grown:
+        restored = restorable(session, question, classes, known_classes)
+        record(session, question, restored, actor, Cause.CLASS_RESTORED)
+    if learned or has_grown:
         return retrain(session, question)
     return Training(
         round=None, reason="These labels answer the audit, so nothing learns from them."
@@ -48,6 +55,20 @@ def grown(question: Question, labels: Iterable[str], new_classes: Iterable[str] 
         classes = classes.extended(labels)
     question.classes = classes.names
     return classes
+
+
+def restorable(
+    session: Session, question: Question, classes: Classes, first_added: int
+) -> dict[int, int]:
+    """The labels of retired classes that are added again, where nothing has replaced them."""
+    query = select(Reopened.node, Reopened.label)
+    query = query.filter_by(question_key=question.key, cause=Cause.CLASS_RETIRED)
+    found = {
+        node: classes.number(label, "add")
+        for node, label in session.execute(query)
+        if label in classes
+    }
+    return {node: number for node, number in found.items() if number >= first_added}
 
 
 def classes_of(session: Session, question: Question, nodes: Iterable[int]) -> dict[int, int]:

@@ -3,12 +3,12 @@
 from sqlalchemy.orm import Session
 
 from sitgraph.app.errors import Invalid, quoted
-from sitgraph.app.graphs.content import ENGAGEMENT
+from sitgraph.app.graphs.content import ENGAGEMENT, NOBODY
 from sitgraph.app.graphs.nodes import numbers_by_id
 from sitgraph.app.living import joins
 from sitgraph.app.living.schemas import NodesUpsert
 from sitgraph.app.tables import PLAIN_KIND, Question
-from sitgraph.app.validation import Locator
+from sitgraph.app.validation import json_path
 
 
 def join(
@@ -17,7 +17,6 @@ def join(
     body: NodesUpsert,
     numbers: dict[str, int],
     first_new: int,
-    locate: Locator,
 ) -> tuple[set[int], list[joins.EdgeKey]]:
     """Returns the nodes whose groups changed, and the edges that did."""
     graph, edges, engagements = question.graph, body.edges or [], body.engagements or []
@@ -31,8 +30,8 @@ def join(
     def number(node_id: str, *location: str | int) -> int:
         if node_id not in known:
             raise Invalid(
-                f"{locate(location)}: there is no node {quoted(node_id)}. Send it too, or remove "
-                "this. A node's `parents` may name ids that have yet to come."
+                f"{json_path(location)}: there is no node {quoted(node_id)}. Send it too, or "
+                "remove this. A node's `parents` may name ids that have yet to come."
             )
         return known[node_id]
 
@@ -53,7 +52,8 @@ def join(
             places |= {(own, kind, each): True for each in parents if each not in known}
     for row, engagement in enumerate(engagements):
         own = number(engagement.node, "engagements", row, "node")
-        places[own, joins.kind_number(graph, ENGAGEMENT), engagement.user] = False
+        if engagement.user not in NOBODY:
+            places[own, joins.kind_number(graph, ENGAGEMENT), engagement.user] = False
     for row, edge in enumerate(edges):
         source = number(edge["source"], "edges", row, "source")
         target = number(edge["target"], "edges", row, "target")

@@ -12,20 +12,26 @@ from sitgraph.app.erasure.purging import drop_unused_vectors
 from sitgraph.app.errors import Invalid, quoted
 from sitgraph.app.graphs.content import NodeCreate
 from sitgraph.app.history.recording import changing
+from sitgraph.app.labels import events
 from sitgraph.app.labels import service as labels
+from sitgraph.app.labels.classes import folded
 from sitgraph.app.living import versions
 from sitgraph.app.living.joining import join
 from sitgraph.app.living.schemas import NodesUpsert, Upserted
 from sitgraph.app.storage.bulk import chunks, insert_rows
 from sitgraph.app.tables import Cause, Graph, Node, OldText, Question, now, text_hash
-from sitgraph.app.validation import Locator, json_path
 
 
 def upsert(
-    session: Session, question: Question, body: NodesUpsert, actor: str, locate: Locator = json_path
+    session: Session,
+    question: Question,
+    body: NodesUpsert,
+    actor: str,
+    first_of_load: int | None = None,
 ) -> Upserted:
+    """If this is one of several for the same files, `first_of_load` is their first new node."""
     graph, first_new = question.graph, question.graph.numbered
-    _refuse_duplicates(body.nodes, locate)
+    _refuse_duplicates(body.nodes)
     stored = _stored(session, graph, [node.id for node in body.nodes])
     numbers = _add(session, graph, [node for node in body.nodes if node.id not in stored])
     numbers |= {node_id: row.number for node_id, row in stored.items()}
@@ -34,25 +40,27 @@ def upsert(
         for node in body.nodes
         if node.id in stored and (edit := _edit(node, stored[node.id]))
     }
-    given = _labels(question, body.nodes, numbers, locate)
+    given = _labels(question, body.nodes, numbers)
 
     reworded = [row for row in stored.values() if "text" in edits.get(row.number, {})]
     relabelled = _reopen(session, question, [row.number for row in reworded], given, actor)
     _apply(session, graph, edits, reworded)
-    settled = labels.classes_of(session, question, given)
+    # An export that is sent again must not undo the corrections that were made since.
+    said = events.said_of_current_texts(session, question, given)
     news = {
         node: number
         for node, number in given.items()
-        if settled.get(node) != number or "text" in edits.get(node, {})
+        if (node, folded(question.classes[number])) not in said
     }
     if news and labels.record(session, question, news, actor):
         relabelled.add(question)
 
-    regrouped, edges = join(session, question, body, numbers, first_new, locate)
+    regrouped, edges = join(session, question, body, numbers, first_new)
     ends = {edge[:2] for edge in edges}
     relabelled |= versions.undraw(session, graph, ends)
     # A reply says more about itself than about its parent, which keeps its prediction.
-    rescored = {node for pair in ends if max(pair) < first_new for node in pair}
+    recent = first_new if first_of_load is None else first_of_load
+    rescored = {node for pair in ends for node in pair if node >= recent or max(pair) < recent}
     rescored |= {node for node, edit in edits.items() if edit.keys() & {"text", "features"}}
     versions.touch(session, graph, {node for node in rescored | regrouped if node < first_new})
 
@@ -66,13 +74,13 @@ def upsert(
     )
 
 
-def _refuse_duplicates(nodes: Sequence[NodeCreate], locate: Locator) -> None:
+def _refuse_duplicates(nodes: Sequence[NodeCreate]) -> None:
     rows: dict[str, int] = {}
     for row, node in enumerate(nodes):
         if (first := rows.setdefault(node.id, row)) != row:
             raise Invalid(
-                f"{locate(('nodes', row, 'id'))}: duplicate id {quoted(node.id)}, first used at "
-                f"{locate(('nodes', first))}. Send each node once."
+                f"nodes[{row}].id: duplicate id {quoted(node.id)}, first used at "
+                f"nodes[{first}]. Send each node once."
             )
 
 
@@ -140,18 +148,18 @@ def _apply(
 
 
 def _labels(
-    question: Question, nodes: Sequence[NodeCreate], numbers: dict[str, int], locate: Locator
+    question: Question, nodes: Sequence[NodeCreate], numbers: dict[str, int]
 ) -> dict[int, int]:
     labelled = [(row, node.id, node.label) for row, node in enumerate(nodes) if node.label]
     if labelled and question.is_link:
         raise Invalid(
-            f"{locate(('nodes', labelled[0][0], 'label'))}: the task is `link`, so nodes take no "
+            f"nodes[{labelled[0][0]}].label: the task is `link`, so nodes take no "
             "label. Remove it, or name another question."
         )
     classes = labels.grown(question, [label for *_, label in labelled])
     remedy = "POST /graphs/{graph}/classes adds one."
     return {
-        numbers[node_id]: classes.number(label, locate(("nodes", row, "label")), remedy)
+        numbers[node_id]: classes.number(label, f"nodes[{row}].label", remedy)
         for row, node_id, label in labelled
     }
 

@@ -9,6 +9,7 @@ from sitgraph.app import questions
 from sitgraph.app.jobs import service as jobs
 from sitgraph.app.labels import service as labels
 from sitgraph.app.labels.schemas import Training
+from sitgraph.app.promotion import service as promotion
 from sitgraph.app.storage.bulk import chunks
 from sitgraph.app.tables import Graph, Label, Node, Purpose, Question
 from sitgraph_core.links.pairs import pair_codes
@@ -50,6 +51,7 @@ def tell_questions(
     """Queue what follows for each question of the graph, and return what does for that `asked`."""
     training = labels.NOTHING_NEW
     for question in questions.all_of(session, asked.graph):
+        promotion.drop_if_empty(session, question)
         jobs.note_changed(session, question)
         if question in relabelled:
             started = labels.retrain(session, question, afresh=afresh)

@@ -1,6 +1,6 @@
 """Moving a question's pointers between its kept sets of predictions."""
 
-from sqlalchemy import select, update
+from sqlalchemy import ColumnElement, select, update
 from sqlalchemy.orm import Session
 
 from sitgraph.app.errors import Conflict
@@ -111,6 +111,17 @@ def kept_rounds(session: Session) -> int:
     return setting.value if setting else 2**31 - 1
 
 
+def is_set_of(question: Question) -> ColumnElement[bool]:
+    return PredictionSet.job_key.in_(select(Job.key).filter_by(question_key=question.key))
+
+
+def drop_if_empty(session: Session, question: Question) -> None:
+    """Predictions of nodes that are all gone can score no other, even if an operator chose them."""
+    if not question.is_link and (served := served_set(session, question)) and not served.size:
+        question.pinned = False
+        serve(session, question, None)
+
+
 def sets_in_use(session: Session, question: Question) -> set[int]:
     audit = session.get(Audit, question.key)
     audited = audit.set_key if audit else None
@@ -124,9 +135,10 @@ def retire_old_sets(session: Session, question: Question) -> None:
         *_latest(session, question, 1, of_rounds=False),
         *sets_in_use(session, question),
     }
-    own = PredictionSet.job_key.in_(select(Job.key).filter_by(question_key=question.key))
     session.execute(
-        update(PredictionSet).where(own, PredictionSet.key.not_in(needed)).values(kept=False)
+        update(PredictionSet)
+        .where(is_set_of(question), PredictionSet.key.not_in(needed))
+        .values(kept=False)
     )
 
 

@@ -17,7 +17,7 @@ from sitgraph.app.tables import Cause, Label, Purpose, Question, Reopened, Revie
 _AUDITED = "Drawn at random for the audit."
 _REOPENED: dict[str, str] = {
     Cause.TEXT_EDITED: "It was labelled {}, and its text has been edited since.",
-    Cause.CLASS_RETIRED: "It was labelled {}, which is no longer a class.",
+    Cause.CLASS_RETIRED: "It was labelled {} until that class was retired.",
 }
 
 

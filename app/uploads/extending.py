@@ -24,6 +24,7 @@ class Extension:
     def __init__(self, upload: Upload, actor: str) -> None:
         self._upload, self._actor, self._ids = upload, actor, list(upload.numbers)
         self._counts, self._training = dict.fromkeys(_COUNTS, 0), labels.NOTHING_NEW
+        self._first: int | None = None
 
     def steps(self) -> Iterator[Step]:
         upload, ids = self._upload, self._ids
@@ -58,7 +59,11 @@ class Extension:
         ]
 
     def _upsert(self, session: Session, question: Question, **lists: Any) -> None:
-        done = upsert(session, question, NodesUpsert.model_construct(**lists), self._actor)
+        if self._first is None:
+            self._first = question.graph.numbered
+        done = upsert(
+            session, question, NodesUpsert.model_construct(**lists), self._actor, self._first
+        )
         for name in _COUNTS:
             self._counts[name] += getattr(done, name)
         self._note(done)

@@ -15,6 +15,8 @@ _BAND_RATES = np.array([1.5, 1.5, 1.5, 1.0, 1.0])
 _FOCUS_SHARE = 0.7
 _MIN_DOUBT = 0.1
 UNANSWERED = -1
+# An answer whose class is gone. Every prediction is wrong about it.
+RETIRED = -2
 
 
 @dataclass(frozen=True)

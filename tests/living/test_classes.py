@@ -84,8 +84,8 @@ def test_a_round_that_began_with_the_old_classes_publishes_nothing(service, trai
     assert {len(row["probabilities"]) for row in service.predictions(trained).values()} == {2}
 
 
-def test_an_audit_outlasts_a_merge(service, graph):
-    service.call("POST", f"/graphs/{graph}/audit", {"size": 20, "class": "hate symbol"})
+def test_an_audit_outlasts_a_merge_and_a_retirement(service, graph):
+    service.call("POST", f"/graphs/{graph}/audit", {"size": 40, "class": "hate symbol"})
     service.label(
         graph, *(each["node"] for each in service.get(f"/graphs/{graph}/audit/items")["items"])
     )
@@ -93,7 +93,22 @@ def test_an_audit_outlasts_a_merge(service, graph):
     service.work()
     change(service, graph, MERGE)
     assert service.get(f"/graphs/{graph}/audit")["focus"] == "hate"
-    assert service.get(f"/graphs/{graph}/error-rates")["labels"] == 20
+    assert service.get(f"/graphs/{graph}/error-rates")["labels"] == 40
+    change(service, graph, {"retire": ["benign"], "add": ["other"]})
+    rates = service.get(f"/graphs/{graph}/error-rates")
+    assert (rates["labels"], rates["accuracy"]["estimate"] < 1) == (40, True)
+    assert {item["label"] for item in service.get(f"/graphs/{graph}/audit/items")["items"]} == {
+        "hate",
+        None,
+    }
+
+
+def test_a_retired_class_also_comes_back_with_a_label(service, graph):
+    before = labels(service, graph)
+    change(service, graph, {"retire": ["benign"]})
+    body = {"labels": [{"node": "n0", "label": "hate speech"}], "new_classes": ["benign"]}
+    service.call("POST", f"/graphs/{graph}/labels", body)
+    assert labels(service, graph) == before | {"n0": "hate speech"}
 
 
 @pytest.mark.sqlite
@@ -106,6 +121,7 @@ def test_an_audit_outlasts_a_merge(service, graph):
         ({"retire": ["benine"]}, "Did you mean 'benign'"),
         ({"retire": CLASSES[:2]}, "fewer than two"),
         ({"retire": ["benign"], "rename": {"benign": "fine"}}, "changed twice"),
+        ({"retire": ["benign"], "add": ["Benign"]}, "also goes in this request"),
         ({"merge": {"benign": "benign"}}, "a class that stays"),
         ({"rename": {"benign": "fine"}, "describe": {"benign": "x"}}, "describe: 'benign' is not"),
     ],

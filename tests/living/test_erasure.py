@@ -8,8 +8,8 @@ import pytest
 from sqlalchemy import select
 
 from sitgraph.app import housekeeping
-from sitgraph.app.tables import Table, now
-from sitgraph.workers import publishing
+from sitgraph.app.tables import PredictionSet, Table, now
+from sitgraph.workers import local_scorer, publishing
 from sitgraph.workers.encoding import EncodedGraph
 from sitgraph_core.language.prefix_cache import CachedReader
 from tests.toy import toy_upload
@@ -31,11 +31,12 @@ def graph(service):
         {
             "id": "secret-id",
             "text": "first wording",
-            "metadata": {"place": "secret-place", "number": 7},
+            "metadata": {"место": "secret-place", "user_number": 2**70},
             "created_at": "2020-01-01T00:00:00Z",
             "groups": {"author": "secret-person"},
         },
     )
+    upload["nodes"][9]["groups"] = {"thread": "secret-id"}
     upload["edges"].append({"source": "n1", "target": "secret-id"})
     graph = service.call("POST", "/graphs", upload)["id"]
     hook = {"url": "http://127.0.0.1/", "thresholds": {"benign": 0.99}}
@@ -74,7 +75,7 @@ def erase(service, graph, **body):
     [
         {"nodes": ["secret-id", "never here"]},
         {"people": ["secret-person"]},
-        {"metadata": {"place": "secret-place", "number": 7}},
+        {"metadata": {"Место": "secret-place", "User Number": 2**70}},
         {"before": "2021-01-01T00:00:00Z"},
     ],
     ids=lambda body: next(iter(body)),
@@ -85,10 +86,13 @@ def test_erasure_leaves_no_trace_and_learning_starts_afresh(service, graph, body
     reply = erase(service, graph, **body)
     assert (reply["nodes"], traces(service)) == (1, [])
     assert not {"pretrainings", "pseudo_labels", "reviews"} & service.filled_tables()
-    assert service.get(f"/graphs/{graph}")["counts"] | {"pseudo_labels": 0} == {
-        **dict.fromkeys(("audit_labels", "drawn_pairs", "pseudo_labels"), 0),
-        **{"nodes": 300, "edges": 900, "labels": 18, "predictions": 300},
-    }
+    counts = service.get(f"/graphs/{graph}")["counts"]
+    assert [counts[name] for name in ("nodes", "edges", "labels", "predictions")] == [
+        300,
+        900,
+        18,
+        300,
+    ]
     service.work()
     assert service.get(f"/graphs/{graph}")["served_round"] == reply["round"]
     service.call("POST", f"/rounds/{old['id']}/promote")
@@ -136,6 +140,26 @@ def test_a_running_round_does_not_bring_it_back(service, graph, after):
     assert (len(service.predictions(graph)), traces(service)) == (300, [])
 
 
+@pytest.mark.parametrize(
+    ("route", "body"), [("erasures", {"nodes": ["n40"]}), ("classes", {"retire": ["benign"]})]
+)
+def test_a_running_query_stores_nothing_that_it_read_before(service, graph, after, route, body):
+    def interrupt(*_):
+        service.call("POST", f"/graphs/{graph}/{route}", body)
+
+    erase(service, graph, nodes=["secret-id"])
+    service.work_live()
+    after(local_scorer, "build_views", interrupt)
+    with service.working(lambda: service.step("live") if service.row_counts()["queries"] else None):
+        assert service.client.post(f"/graphs/{graph}/score", json={"text": "a"}).status_code == 503
+    with service.database.read() as session:
+        assert not any(
+            session.scalars(
+                select(PredictionSet.local_model).where(PredictionSet.round_id.is_not(None))
+            )
+        )
+
+
 @pytest.mark.parametrize("whole", [False, True])
 def test_an_idle_worker_lets_go_of_it(service, graph, whole):
     def held():
@@ -174,12 +198,17 @@ def test_a_retention_period_erases_by_itself_once_a_day(service, graph, monkeypa
     housekeeping.tidy(service.database)
     assert service.get(f"/graphs/{graph}")["counts"]["nodes"] == 301
 
+    service.work()
+    service.call("PUT", f"/graphs/{graph}/pin")
     later = now() + timedelta(days=31)
     monkeypatch.setattr("sitgraph.app.erasure.service.now", lambda: later)
     housekeeping.tidy(service.database)
     service.work()
     state = service.get(f"/graphs/{graph}")
     assert (set(state["counts"].values()), state["busy"], state["error"]) == ({0}, False, None)
+    service.upsert(graph, *toy_upload(size=30)["nodes"])
+    service.work()
+    assert len(service.predictions(graph)) == 30
 
 
 @pytest.mark.sqlite
@@ -195,7 +224,12 @@ def test_a_long_read_only_puts_the_purge_off(service, graph, monkeypatch):
 
 @pytest.mark.sqlite
 @pytest.mark.parametrize(
-    ("body", "expected"), [({}, "Say what"), ({"people": ["ana"]}, "no node has an `author`")]
+    ("body", "expected"),
+    [
+        ({}, "Say what"),
+        ({"metadata": {"user": "u"}}, "no node has 'user'"),
+        ({"people": ["ana"]}, "no node has an `author`"),
+    ],
 )
 def test_an_erasure_that_cannot_work_says_so(start_service, body, expected):
     service = start_service()

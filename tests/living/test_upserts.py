@@ -87,6 +87,48 @@ def test_sending_the_same_again_changes_nothing(service, graph):
     )
 
 
+def test_an_old_label_that_is_sent_again_undoes_no_correction(service, graph):
+    service.upsert(graph, HATE | {"label": "benign"})
+    service.label(graph, new="hate speech")
+    service.upsert(graph, HATE | {"label": "benign"})
+    assert served(service)["label"] == "hate speech"
+    service.upsert(graph, HATE | {"text": "edited", "label": "benign"})
+    assert (served(service)["label"], served(service)["source"]) == ("benign", "expert")
+
+
+def test_files_rescore_only_the_new_end_of_an_edge_as_json_does(service, graph):
+    before = service.predictions(graph)
+    files = {"nodes": ("n.csv", "id,text\nnew,\n"), "edges": ("e.csv", "source,target\nn31,new\n")}
+    service.call("POST", f"/graphs/{graph}/nodes", files=files)
+    service.work()
+    assert service.predictions(graph) == before | {"new": served(service)}
+
+
+def test_a_question_without_a_model_does_not_read_the_graph_for_each_post(service, graph):
+    service.call("POST", f"/graphs/{graph}/questions", {"name": "other"})
+    service.work()
+    service.upsert(graph, HATE)
+    assert [job["kind"] for job in service.get(f"/graphs/{graph}")["jobs"]] == ["arrivals"]
+
+
+def test_a_threshold_does_not_apply_to_nodes_that_its_audit_never_saw(service):
+    graph = service.create(size=300, labelled=60, rounds=0)
+    service.work()
+    service.call("POST", f"/graphs/{graph}/audit", {"size": 45, "class": "hate speech"})
+    drawn = [each["node"] for each in service.get(f"/graphs/{graph}/audit/items")["items"]]
+    service.label(graph, *drawn)
+    service.call("POST", f"/graphs/{graph}/deletions", {"nodes": drawn[:1]})
+    service.call("PUT", f"/graphs/{graph}/pin")
+    service.work()
+    asked = {"class": "hate speech", "precision": 0.5}
+    assert service.get(f"/graphs/{graph}/audit")["counted"] == 44
+    assert service.get(f"/graphs/{graph}/thresholds", **asked)["applies"]
+    service.upsert(graph, HATE | {"parents": {"link": ["n1", "n4", "n7"]}})
+    service.work()
+    threshold = service.get(f"/graphs/{graph}/thresholds", **asked)
+    assert (threshold["applies"], threshold["unaudited"]) == (False, 1)
+
+
 def test_edges_keep_their_kind_direction_and_weight_and_parents_may_come_later(service, graph):
     edge = {"source": "new", "target": "n1", "kind": "Quote", "weight": 2}
     service.upsert(graph, HATE | {"parents": {"reply": "later"}}, edges=[edge])
