@@ -8,6 +8,7 @@ from sitgraph.app import limits
 from sitgraph.app.errors import Invalid, Malformed
 from sitgraph.app.files.formulas import is_export, unguarded
 from sitgraph.app.files.grid import MAX_TITLE_ROWS, Header, Reading, find_header
+from sitgraph.app.files.neo4j import is_import_header
 from sitgraph.app.files.table import Batch, IsHeader, Table, in_column
 from sitgraph.app.files.text import Text
 
@@ -20,10 +21,15 @@ csv.field_size_limit(2**31 - 1)
 
 class DelimitedTable(Table):
     delimiter: str
+    header: Header
+    is_spreadsheet = True
 
-    def __init__(self, text: Text, is_header: IsHeader) -> None:
+    def __init__(self, text: Text, is_header: IsHeader, earlier: Table | None = None) -> None:
+        """Neo4j's header may be a file of its own, `earlier`, for the files that have none."""
         self.name, self._text = text.name, text
         found = find_header(list(_readings(text)), is_header)
+        if isinstance(earlier, DelimitedTable) and not (found and is_import_header(found.cells)):
+            found = Reading(0, earlier.header.cells, earlier.delimiter)
         if not found:
             raise Invalid(f"{self.name} needs a header. It is empty.")
         self._header_line, self.delimiter = found.place, found.delimiter

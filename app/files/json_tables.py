@@ -28,6 +28,11 @@ def read_json(text: Text, is_header: IsHeader) -> Contents:
     lists = {
         key: value[0] for key, value in members.items() if type(value) is list and _are_rows(value)
     }
+    if len(members) > 1 and all(value == {} for value in members.values()):
+        raise Invalid(
+            f"{text.name} is an object of objects, not a list of rows. With pandas, save it with "
+            'orient="records".'
+        )
     if "nodes" in lists or members.get("nodes") == []:
         return _graph(text, members)
     known = [key for key, first in lists.items() if is_header(list(map(column_name, first)))]
@@ -42,12 +47,12 @@ def read_json(text: Text, is_header: IsHeader) -> Contents:
 
 
 def _outline(name: str, stream: JsonStream) -> dict[str, Any]:
-    """The first object's keys, with booleans and the first item of each list."""
+    """The first object's keys, with booleans, objects emptied and each list's first item."""
     members: dict[str, Any] = {}
     for key in stream.keys():  # noqa: SIM118
         if stream.peek() != "[":
             value = stream.value()
-            members[key] = value if isinstance(value, bool) else None
+            members[key] = value if type(value) is bool else {} if type(value) is dict else None
         elif members.get(key):
             raise Invalid(f"{name} has two lists named {quoted(key)}. Join them.")
         else:
@@ -68,6 +73,8 @@ def _graph(text: Text, members: dict[str, Any]) -> Contents:
                 f"{text.name} has `{key}`, which a graph file cannot hold. Send it as the body of "
                 f"the request, or send them as the file `{key}`."
             )
+    if members.get("adjacency"):
+        raise Invalid(f"{text.name} has its edges in `adjacency`. Save it with node_link_data.")
     if members.get("edges") and members.get("links"):
         raise Invalid(f"{text.name} has both `edges` and `links`. Join them.")
     key = "links" if members.get("links") else "edges"

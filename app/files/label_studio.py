@@ -1,12 +1,14 @@
 """Label Studio's exports, as one row for each task with the label that its annotations settle."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import groupby
 from typing import Any
 
-from sitgraph.app.files.records import Record, Runs
+from sitgraph.app.files.records import Record, RecordTable, Runs
+from sitgraph.app.files.table import Table
 
 # JSON-MIN puts these beside a task's data. `created_at` is the annotation's, not the post's.
 _OF_ANNOTATION = {"annotator", "annotation_id", "created_at", "updated_at", "lead_time"}
@@ -21,6 +23,27 @@ def settled(runs: Callable[[], Runs]) -> Callable[[], Runs]:
     if any({"id", "annotator", "annotation_id"} <= set(record) for record in first):
         return partial(_rows_of_json_min, runs)
     return runs
+
+
+def of_spreadsheet(table: Table) -> Table:
+    """`table` itself, unless it is the CSV export, which is JSON-MIN without types."""
+    if not table.is_spreadsheet or not {"id", *_OF_ANNOTATION} <= set(table.columns):
+        return table
+
+    def runs() -> Runs:
+        for batch in table.batches():
+            rows = zip(*batch.cells.values(), strict=True)
+            records = (_typed(dict(zip(batch.cells, row, strict=True))) for row in rows)
+            yield list(zip(batch.places, records, strict=True))
+
+    unit = "line" if table.delimiter else "row"
+    return RecordTable(table.name, unit, partial(_rows_of_json_min, runs))
+
+
+def _typed(row: Record) -> Record:
+    if re.fullmatch(r"\d{1,15}", str(row["id"])):
+        row |= {"id": int(row["id"]), "label_studio_id": row["id"]}
+    return {key: None if cell == "" else cell for key, cell in row.items()}
 
 
 def _row(task: Record, controls: set[str]) -> Record:

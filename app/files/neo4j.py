@@ -37,6 +37,10 @@ def plain_names(cells: Sequence[str]) -> list[str]:
     ]
 
 
+def is_import_header(cells: Sequence[str]) -> bool:
+    return bool(_fields(cells))
+
+
 def contents(table: Table, header: Sequence[str]) -> Contents:
     if _is_apoc(list(map(column_name, header))):
         return _split(table) if {"id", "source"} <= set(table.columns) else Contents(table)

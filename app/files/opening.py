@@ -4,12 +4,12 @@ import re
 from typing import BinaryIO
 
 from sitgraph.app.errors import UnsupportedType
-from sitgraph.app.files import neo4j
+from sitgraph.app.files import label_studio, neo4j
 from sitgraph.app.files.conventions import without_gephi_names
 from sitgraph.app.files.delimited import DelimitedTable
 from sitgraph.app.files.json_tables import LINES_SUFFIXES, read_json
 from sitgraph.app.files.source import Source
-from sitgraph.app.files.table import Contents, IsHeader
+from sitgraph.app.files.table import Contents, IsHeader, Table
 from sitgraph.app.files.text import Text
 from sitgraph.app.files.xml_graphs import XmlGraph
 
@@ -35,16 +35,26 @@ def open_file(
     is_header: IsHeader,
     encoding: str | None = None,
     sheet: str | None = None,
+    header: Table | None = None,
 ) -> Contents:
     """`file` is seekable, and stays open for as long as the tables are read.
 
-    Pass an upload's tables of nodes and edges through `conventions.together` afterwards.
+    `header` is an earlier file that `is_lone_header`. Pass an upload's tables of nodes and edges
+    through `conventions.together` afterwards.
     """
-    contents = _read(Source(file, name), is_header, encoding, sheet)
-    return contents if contents.edges else Contents(without_gephi_names(contents.rows))
+    contents = _read(Source(file, name), is_header, encoding, sheet, header)
+    if contents.edges or contents.is_lone_header:
+        return contents
+    return Contents(without_gephi_names(label_studio.of_spreadsheet(contents.rows)))
 
 
-def _read(source: Source, is_header: IsHeader, encoding: str | None, sheet: str | None) -> Contents:
+def _read(
+    source: Source,
+    is_header: IsHeader,
+    encoding: str | None,
+    sheet: str | None,
+    header: Table | None,
+) -> Contents:
     start = source.open().read(_START_BYTES)
     # These two libraries are slow to import, and most uploads need neither.
     if start.startswith(b"PAR1"):
@@ -69,5 +79,7 @@ def _read(source: Source, is_header: IsHeader, encoding: str | None, sheet: str 
     is_named_json = source.suffix in (".json", *LINES_SUFFIXES)
     if _JSON.match(start) or (is_named_json and start.strip()):
         return read_json(text, is_header)
-    table = DelimitedTable(text, is_header)
+    table = DelimitedTable(text, is_header, header)
+    if neo4j.is_import_header(table.header.cells) and not next(table.batches(), None):
+        return Contents(table, is_lone_header=True)
     return neo4j.contents(table, table.header.cells)

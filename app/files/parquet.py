@@ -1,7 +1,7 @@
 """Parquet."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import pyarrow as pa
@@ -24,7 +24,9 @@ class ParquetTable(Table):
             self._metadata = pq.read_metadata(self._file)
             self._leaves = list(self._metadata.schema)
             self._check_sizes()
-            self.columns = list(map(column_name, self._metadata.schema.to_arrow_schema().names))
+            schema = self._metadata.schema.to_arrow_schema()
+            self._ranges = _named_ranges(schema, self._metadata.num_rows)
+            self.columns = list(map(column_name, [*self._ranges, *schema.names]))
         check_columns(self.name, self.columns)
         if first := next(self.batches(), None):
             self.columns = list(first.cells)
@@ -36,7 +38,9 @@ class ParquetTable(Table):
         place = 1
         with self._reading():
             for piece in self._pieces():
-                named = zip(piece.schema.names, map(_cells, piece.columns), strict=True)
+                rows = slice(place - 1, place - 1 + len(piece))
+                named = [(name, list(numbers[rows])) for name, numbers in self._ranges.items()]
+                named += zip(piece.schema.names, map(_cells, piece.columns), strict=True)
                 cells = flattened(self.name, named)
                 if place > 1:
                     cells = {column: [None] * len(piece) for column in self.columns} | cells
@@ -86,6 +90,16 @@ class ParquetTable(Table):
             yield
         except (pa.ArrowException, OSError, ValueError, OverflowError, KeyError) as error:
             raise self._source.damaged(error) from None
+
+
+def _named_ranges(schema: Any, rows: int) -> dict[str, range]:
+    """Of an index such as the ids 1, 2, 3, pandas saves only the ends, and no column."""
+    with suppress(AttributeError, KeyError, TypeError, ValueError, RecursionError):
+        [index] = schema.pandas_metadata["index_columns"]
+        numbers = range(index["start"], index["stop"], index["step"])
+        if isinstance(name := index["name"], str) and name not in schema.names:
+            return {name: numbers} if len(numbers) == rows else {}
+    return {}
 
 
 def _cells(array: Any) -> list[Any]:

@@ -16,6 +16,8 @@ Record = dict[str, Any]
 Runs = Iterator[list[tuple[int, Record]]]
 WHOLE_OBJECTS = ("metadata", "features", "groups", "parents")
 RUN_RECORDS = 1000
+# A spreadsheet keeps 15 digits of a number.
+EXACT_BELOW = 1e15
 
 
 class RecordTable(Table):
@@ -80,7 +82,8 @@ def _leaves(
 ) -> Iterator[tuple[str, Sequence[Any]]]:
     for key, cells in columns:
         column = prefix + column_name(key)
-        if column in WHOLE_OBJECTS or dict not in set(map(type, cells)):
+        # The keys of `probabilities` are classes, which may differ by less than columns do.
+        if column in (*WHOLE_OBJECTS, "probabilities") or dict not in set(map(type, cells)):
             yield column, cells
             continue
         objects = [cell if isinstance(cell, dict) else {} for cell in cells]

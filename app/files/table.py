@@ -11,7 +11,9 @@ IsHeader = Callable[[list[str]], bool]
 
 
 def column_name(header: str) -> str:
-    return "_".join(header.casefold().split())
+    # In an export of predictions, `p(hate speech)` may stand beside `p(hate_speech)`.
+    gap = " " if header.startswith("p(") else "_"
+    return gap.join(header.casefold().split())
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,7 @@ class Table(ABC):
     name: str
     columns: list[str]
     delimiter: str | None = None
+    is_spreadsheet = False
     convention: str | None = None
     id_groups: Mapping[str, str] = MappingProxyType({})
 
@@ -49,11 +52,13 @@ class Table(ABC):
 
 @dataclass(frozen=True)
 class Contents:
-    """`rows` is the file's one table, or a graph file's nodes. Only a graph file has the rest."""
+    """`rows` is the file's one table, or the nodes of a graph file, which has `edges` too."""
 
     rows: Table
     edges: Table | None = None
     directed: bool | None = None
+    # The file is only a header, for those that follow it.
+    is_lone_header: bool = False
 
 
 class View(Table):
@@ -61,6 +66,7 @@ class View(Table):
 
     def __init__(self, table: Table, columns: list[str], change: Callable[[Batch], Batch]) -> None:
         self.name, self.delimiter, self.columns = table.name, table.delimiter, columns
+        self.is_spreadsheet, self.convention = table.is_spreadsheet, table.convention
         self._table, self._change = table, change
 
     def batches(self) -> Iterator[Batch]:

@@ -12,17 +12,17 @@ from sitgraph.app import limits
 from sitgraph.app.errors import Invalid, Refusal, UnsupportedType, quoted
 from sitgraph.app.files.grid import MAX_TITLE_ROWS, Header, Reading, find_header
 from sitgraph.app.files.neo4j import plain_names
-from sitgraph.app.files.records import RUN_RECORDS, plain
+from sitgraph.app.files.records import EXACT_BELOW, RUN_RECORDS, plain
 from sitgraph.app.files.source import BLOCK_BYTES, Source
 from sitgraph.app.files.table import Batch, IsHeader, Table, column_name, in_column
 from sitgraph.app.files.xml_stream import unescaped
 
 _MAX_ROWS = 2**20
-# A spreadsheet keeps 15 digits of a number.
-_EXACT_BELOW = 10**15
 
 
 class SheetTable(Table):
+    is_spreadsheet = True
+
     def __init__(self, source: Source, is_header: IsHeader, chosen: str | None) -> None:
         self.name, self._source, file = source.name, source, source.seekable()
         with _reading(source):
@@ -91,7 +91,7 @@ def _cell(value: Any) -> Any:
     if isinstance(value, str):
         return unescaped(value).replace("\r\n", "\n").strip() or None
     if type(value) in (int, float):
-        return int(value) if abs(value) < _EXACT_BELOW and value % 1 == 0 else plain(float(value))
+        return int(value) if abs(value) < EXACT_BELOW and value % 1 == 0 else plain(float(value))
     return plain(value)
 
 

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from sitgraph.app import limits
 from sitgraph.app.errors import Invalid, quoted
+from sitgraph.app.files.conventions import DISPLAY_NAME, GEPHI
 from sitgraph.app.files.grid import check_width
 from sitgraph.app.files.json_stream import DECODER, depth
 from sitgraph.app.files.records import WHOLE_OBJECTS, Record, RecordTable, Runs, plain
@@ -19,7 +20,7 @@ from sitgraph.app.files.xml_stream import ESCAPES_ATTRIBUTE, Element, elements, 
 _WHOLE = ("node", "edge", "hyperedge", "key", "attributes")
 _IDS = {"node": ("id",), "edge": ("source", "target")}
 # What GEXF has in the tag itself. Its `label` is never a class.
-_GEXF_COLUMNS = {"label": "display_name", "weight": "weight", "kind": "kind"}
+_GEXF_COLUMNS = {"label": DISPLAY_NAME, "weight": "weight", "kind": "kind"}
 _GEPHI_LAYOUT = {"r", "g", "b", "x", "y", "size"}
 _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
 
@@ -42,10 +43,12 @@ class XmlGraph:
         for element in takewhile(lambda element: element.tag not in _IDS, found):
             self._declare(element)
         of_nodes = self._keys["node"]
-        if self._format == "graphml" and {key.column for key in of_nodes.values()} >= _GEPHI_LAYOUT:
+        has_layout = {key.column for key in of_nodes.values()} >= _GEPHI_LAYOUT
+        self._convention = GEPHI if has_layout or self._format == "gexf" else None
+        if self._format == "graphml" and has_layout:
             for id, key in of_nodes.items():
                 if key.column == "label":
-                    of_nodes[id] = key._replace(column="display_name")
+                    of_nodes[id] = key._replace(column=DISPLAY_NAME)
 
     def contents(self) -> Contents:
         nodes, edges = (
@@ -57,6 +60,7 @@ class XmlGraph:
             )
             for tag, ids in _IDS.items()
         )
+        nodes.convention = self._convention
         return Contents(nodes, edges, self._directed)
 
     def _declare(self, element: Element) -> None:

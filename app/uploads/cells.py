@@ -1,10 +1,12 @@
 """Reading cells, without guessing where they could mean two things. A bad one is a ValueError."""
 
+import ast
 import json
 import math
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
@@ -12,6 +14,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from sitgraph.app import limits
 from sitgraph.app.errors import Invalid, quoted
+from sitgraph.app.files.records import EXACT_BELOW
 from sitgraph.app.validation import KindName, Name, NodeId
 from sitgraph.app.web.json_limits import check_json
 
@@ -22,8 +25,9 @@ _FORMATTED = re.compile(r"[-+−$€£(]*\d[\d.,'\s]*[%$€£)kKM]?")
 _POINT_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 _ROUNDED = re.compile(r"\d([.,]\d+)?[eE]\+\d\d|\d{16,}\.0")
 _WHOLE = re.compile(r"\d{1,15}\.0")
-# A spreadsheet keeps 15 digits of a number.
-_EXACT_BELOW = 1e15
+_ITEM_AND_GAP = re.compile(r"""('(?:[^'\\]|\\.)*'?|"(?:[^"\\]|\\.)*"?|[}\d])(\s+(?=['"{\d]))?""")
+# Python's parser takes hundreds of bytes for each character.
+_MAX_LITERAL_CHARACTERS = 2**17
 
 
 def is_missing(cell: Any) -> bool:
@@ -51,7 +55,7 @@ def identifier(cell: Any) -> str:
         return cell
     if cell is None:
         return ""
-    if type(cell) is int or (type(cell) is float and abs(cell) < _EXACT_BELOW and cell % 1 == 0):
+    if type(cell) is int or (type(cell) is float and abs(cell) < EXACT_BELOW and cell % 1 == 0):
         return str(int(cell))
     if isinstance(cell, str | float):
         raise ValueError(
@@ -113,6 +117,30 @@ def from_json(cell: Any) -> Any:
         with suppress(ValueError):
             return json.loads(cell)
     return cell
+
+
+def nested(cell: Any) -> Any:
+    """The list or object that a cell spells as JSON or as pandas writes it, or else the cell."""
+    if not isinstance(cell := from_json(cell), str) or not cell.startswith(("[", "{")):
+        return cell
+    if len(cell) <= _MAX_LITERAL_CHARACTERS:
+        # NumPy puts no commas between items, and Python would read 'a' 'b' as one string.
+        literal = _ITEM_AND_GAP.sub(lambda found: found[1] + ("," if found[2] else ""), cell)
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            return json.loads(json.dumps(ast.literal_eval(literal)))
+    if cell.startswith(("[{'", '[{"', "{'")):
+        raise ValueError("holds an object that is not JSON. Save the table as JSON Lines.")
+    return cell
+
+
+def moment(cell: Any) -> Any:
+    """BigQuery's and Twitter's ways of writing a time, as ISO 8601."""
+    if not isinstance(cell, str):
+        return cell
+    if cell[:1].isalpha():
+        with suppress(ValueError):
+            return datetime.strptime(cell, "%a %b %d %H:%M:%S %z %Y").isoformat()
+    return cell.removesuffix(" UTC")
 
 
 def looks_numeric(cell: Any) -> bool:

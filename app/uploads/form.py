@@ -67,7 +67,7 @@ class Form:
                 )
             if name in texts and name in sent_files:
                 raise Invalid(f"The form field `{name}` must be text, not a file.")
-            if sent.count(name) > 1 and name not in {"nodes", *_LISTS}:
+            if sent.count(name) > 1 and name not in {"nodes", "edges", *_LISTS}:
                 raise Invalid(f"The form has `{name}` more than once. Send one.")
         if "nodes" not in sent_files and (is_new_graph or not sent_files):
             raise Invalid("The form has no file `nodes`. Attach a table of posts, or a graph file.")

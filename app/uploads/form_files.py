@@ -5,9 +5,9 @@ from functools import partial
 from itertools import chain
 
 from sitgraph.app.errors import Invalid
-from sitgraph.app.files.conventions import together
+from sitgraph.app.files.conventions import id_prefixes, together
 from sitgraph.app.files.opening import open_file
-from sitgraph.app.files.table import Contents
+from sitgraph.app.files.table import Contents, Table
 from sitgraph.app.graphs.content import NodeCreate
 from sitgraph.app.uploads.content import EdgeRow, Findings, Rows
 from sitgraph.app.uploads.form import Form, FormFile
@@ -27,12 +27,14 @@ class FileContent:
     def __init__(self, form: Form, findings: Findings) -> None:
         self.findings, self._options = findings, form.file_options()
         files = [file for file in form.files if file.field in ("nodes", "pairs") or _has_any(file)]
-        opened = [(file.field, self._open(file)) for file in files]
+        opened = self._open_all(files)
         graphs = [contents for field, contents in opened if field == "nodes"]
         sides = [("edges", contents.edges) for contents in graphs if contents.edges]
-        edges = next((each.edges or each.rows for field, each in opened if field == "edges"), None)
-        nodes, edges = together([contents.rows for contents in graphs], edges)
-        sides += [("edges", edges)] if edges else []
+        nodes = [contents.rows for contents in graphs]
+        edges = [each.edges or each.rows for field, each in opened if field == "edges"]
+        prefixes = id_prefixes([*nodes, *edges])
+        nodes, edges = together(nodes, edges)
+        sides += [("edges", table) for table in edges]
         sides += [(field, each.rows) for field, each in opened if field not in ("nodes", "edges")]
         self._nodes = [NodeRoles(table, self._options, findings) for table in nodes]
         self._sides = [
@@ -45,9 +47,23 @@ class FileContent:
             roles.report.directed = contents.directed
         self._choose_columns()
         presets = [roles.preset for roles in self._nodes if roles.preset]
-        self.id_prefixes = tuple({prefix: 0 for each in presets for prefix in each.id_prefixes})
+        prefixes += [prefix for preset in presets for prefix in preset.id_prefixes]
+        self.id_prefixes = tuple(dict.fromkeys(prefixes))
 
-    def _open(self, file: FormFile) -> Contents:
+    def _open_all(self, files: list[FormFile]) -> list[tuple[str, Contents]]:
+        """Each after its field. A lone header serves the later files of that field."""
+        opened, headers = list[tuple[str, Contents]](), dict[str, Table]()
+        for file in files:
+            contents = self._open(file, headers.get(file.field))
+            if contents.is_lone_header:
+                headers[file.field] = contents.rows
+            else:
+                opened.append((file.field, contents))
+        if "nodes" in headers and "nodes" not in dict(opened):
+            raise Invalid(f"{headers['nodes'].name} is only a header. Send its rows after it.")
+        return opened
+
+    def _open(self, file: FormFile, header: Table | None) -> Contents:
         options, is_nodes = self._options, file.field == "nodes"
         return open_file(
             file.content,
@@ -57,6 +73,7 @@ class FileContent:
             else partial(is_side_header, file.field, options),
             encoding=options.encoding,
             sheet=options.sheet if is_nodes else None,
+            header=header,
         )
 
     def _choose_columns(self) -> None:
@@ -86,7 +103,7 @@ class FileContent:
         """Each column that the user named must be in one of the files of nodes."""
         for role, columns in named_columns(self._options).items() if self._nodes else ():
             for column in columns:
-                if not any(column in roles.columns for roles in self._nodes):
+                if not any(roles.own_name(column) in roles.columns for roles in self._nodes):
                     raise Invalid(self._nodes[0].lacks(role, column))
 
     def watch(self, listener: Callable[[int], None]) -> None:

@@ -22,7 +22,7 @@ _MENTION = re.compile(r"(?:(?<![\w@])@|(?<![\w/])/?u/)(\w+(?:[-.]\w+)*(?:@\w+(?:
 
 def in_cell(kind: str, cell: Any) -> list[str]:
     """Only hashtags, mentions and URLs are split: any other name may hold a comma or a space."""
-    if isinstance(items := cells.from_json(cell), list | dict):
+    if isinstance(items := cells.nested(cell), list | dict):
         names = [_name_of(item) for item in (items if isinstance(items, list) else [items])]
     elif cells.is_missing(cell):
         return []

@@ -10,6 +10,7 @@ import numpy as np
 from sitgraph.app import limits
 from sitgraph.app.errors import quoted
 from sitgraph.app.graphs.content import NodeCreate
+from sitgraph.app.uploads.cells import without_point
 from sitgraph.app.uploads.content import Content, Rows, Where
 from sitgraph.app.uploads.upload import Destination, Upload
 from sitgraph.app.validation import storable
@@ -71,17 +72,25 @@ class NodeCheck:
         found = list(map(self._numbers.get, ids))
         if None not in found:
             return found
-        prefixes = ("", *self._content.id_prefixes)
         lacking = {node_id for node_id, number in zip(ids, found, strict=True) if number is None}
-        spellings = [prefix + node_id for node_id in lacking for prefix in prefixes]
-        for node_id in self._stored([each for each in spellings if each not in self._numbers]):
+        spellings = {each for node_id in lacking for each in self._spellings(node_id)}
+        for node_id in self._stored(
+            [each for each in sorted(spellings) if each not in self._numbers]
+        ):
             self._numbers[node_id] = len(self._numbers)
-        return [self._only(node_id, prefixes) for node_id in ids]
+        return [self._only(node_id) for node_id in ids]
 
-    def _only(self, node_id: str, prefixes: Sequence[str]) -> int | None:
+    def _spellings(self, node_id: str) -> set[str]:
+        """How the nodes may have the id that another file names."""
+        if not self._content.is_export:
+            return {node_id}
+        whole, prefixes = without_point(node_id), ("", *self._content.id_prefixes)
+        return {node_id, *(prefix + whole for prefix in prefixes)}
+
+    def _only(self, node_id: str) -> int | None:
         if node_id in self._numbers:
             return self._numbers[node_id]
-        fitting = [prefix + node_id for prefix in prefixes if prefix + node_id in self._numbers]
+        fitting = [each for each in self._spellings(node_id) if each in self._numbers]
         return self._numbers[fitting[0]] if len(fitting) == 1 else None
 
     def _stored(self, ids: list[str]) -> list[str]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from sitgraph.app.errors import Invalid, quoted
+from sitgraph.app.files.conventions import DISPLAY_NAME, GEPHI
 from sitgraph.app.files.table import Table
 from sitgraph.app.graphs.content import AUTHOR, MENTION, REPLY
 from sitgraph.app.uploads import presets
@@ -49,9 +50,25 @@ def is_node_header(options: FileOptions, cells: list[str]) -> bool:
 class NodeRoles(Roles):
     def __init__(self, table: Table, options: FileOptions, findings: Findings) -> None:
         super().__init__("nodes", table, findings)
-        self._named = named_columns(options)
+        named = named_columns(options)
+        self._named = {role: list(map(self.own_name, named[role])) for role in named}
+        # Gephi's users keep a node's text in `Label`.
+        if named.get("text") == ["label"]:
+            self._named.setdefault("label", [])
         self.preset = presets.choose(options.preset, self.columns)
         self.report.preset = self.preset.name if self.preset else None
+
+    def own_name(self, column: str) -> str:
+        """The user knows Gephi's display names as `Label`."""
+        is_renamed = self.table.convention == GEPHI and "label" not in self.columns
+        return DISPLAY_NAME if column == "label" and is_renamed else column
+
+    @property
+    def doubtful_label(self) -> str | None:
+        """The column that could hold either classes or display names, unless the user has said."""
+        column = self.own_name("label")
+        is_named = "label" in self._named or any(column in each for each in self._named.values())
+        return None if is_named else column
 
     def choose(self) -> None:
         by_preset = self.preset.roles if self.preset else {}
@@ -94,12 +111,7 @@ class NodeRoles(Roles):
     def review(self) -> None:
         """Say what becomes of the columns without a role."""
         self.report.metadata = self.unused
-        self.report.suggestions = {
-            role: likely
-            for role, names in _LIKELY.items()
-            if role not in self.report.columns
-            and (likely := [name for name in self.unused if name.removesuffix("_id") in names])
-        }
+        self.suggest(_LIKELY)
 
     def check_label_column(self) -> None:
         if "label" not in self._named:

@@ -5,17 +5,18 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from sitgraph.app.files.conventions import DISPLAY_NAME
+from sitgraph.app.files.records import WHOLE_OBJECTS
 from sitgraph.app.files.table import Batch
 from sitgraph.app.graphs.content import MENTION, NodeCreate
 from sitgraph.app.uploads import cells, names
 from sitgraph.app.uploads.content import Rows
+from sitgraph.app.uploads.display_names import LabelTally
 from sitgraph.app.uploads.label_rows import count_ties, expert_labels
 from sitgraph.app.uploads.node_roles import NodeRoles
 from sitgraph.app.uploads.presets import Row
 from sitgraph.app.validation import describe
 
-# Our own exports have a node's objects in columns of these names.
-_OBJECTS = ("features", "groups", "parents", "metadata")
 _IN_TEXTS = (names.HASHTAG, names.URL, MENTION)
 _TOTALS = ("total", "totals", "grand total")
 
@@ -31,27 +32,35 @@ def numeric_features(tables: Sequence[NodeRoles]) -> set[str]:
     return {column for column, margin in margins.items() if margin >= 0}
 
 
+def _is_total(node: NodeCreate) -> bool:
+    return node.id.casefold() in _TOTALS and not node.text
+
+
 class NodeReader:
     def __init__(
         self, roles: NodeRoles, numeric: Collection[str], is_class: Callable[[str], bool] | None
     ) -> None:
         self._roles, self._chosen, self._is_class = roles, roles.chosen, is_class
         self._joining = roles.joining
-        self._used = {column for columns in roles.chosen.values() for column in columns}
+        self._used = roles.spoken_for
         self._numbers = {column: cells.Numbers(roles.table.delimiter) for column in numeric}
         # The one that is being read, which a ValueError is about.
         self._column: str | None = None
 
     def rows(self) -> Iterator[Rows[NodeCreate]]:
         roles, last = self._roles, None
+        labels = LabelTally(roles, has_classes=self._is_class is not None)
         for batch in roles.batches("nodes"):
+            labels.add(batch)
             count_ties(batch, self._chosen["label"], roles.findings)
             rows = self._nodes(expert_labels(batch, roles.table.name, self._chosen["label"]))
             last = (rows.places[-1], rows.items[-1]) if rows.items else last
             yield rows
         roles.review()
         roles.check_label_column()
-        if last and last[1].id.casefold() in _TOTALS and not last[1].text:
+        if doubt := labels.doubt():
+            roles.findings.problem(doubt)
+        if roles.table.is_spreadsheet and last and _is_total(last[1]):
             roles.findings.problem(
                 f"{self._where(last[0])} looks like a row of totals, not a node. Remove it."
             )
@@ -100,13 +109,15 @@ class NodeReader:
             "text": "\n\n".join(filter(None, parts)),
         }
         for column in chosen["label"]:
+            if column == DISPLAY_NAME and row.get(column) == node["id"]:
+                continue
             if column in row and (label := cells.label(self._cell(row, column), self._is_class)):
                 node["label"] = label
         for column in chosen["created_at"]:
             if not cells.is_missing(row.get(column)):
-                node["created_at"] = row[column]
+                node["created_at"] = cells.moment(row[column])
         others = {column: cell for column, cell in row.items() if column not in self._used}
-        for field in _OBJECTS:
+        for field in WHOLE_OBJECTS:
             if field in others and isinstance(
                 value := cells.from_json(self._cell(row, field)), dict
             ):

@@ -49,6 +49,11 @@ def _full_name(cell: Any, prefix: str) -> str:
 
 def _repair_mastodon(row: Row) -> None:
     """A boost says what the status inside it says."""
+    # A table that was not flattened has each of these objects in one cell.
+    for column in ("reblog", "account", "card", "reblog.card"):
+        if isinstance(inner := cells.nested(row.get(column)), dict):
+            del row[column]
+            row.update({f"{column}.{key}": inner[key] for key in inner if inner[key] is not None})
     nested = {column: row.pop(column) for column in list(row) if column.startswith("reblog.")}
     for column in ("content", "spoiler_text", "tags", "mentions", "card.url"):
         if f"reblog.{column}" in nested:
@@ -85,7 +90,7 @@ class _PlainText(HTMLParser):
 
 def _repair_twarc(row: Row) -> None:
     """The CSV spells a line break `\\n`, and has a column for each reference that JSON lists."""
-    references = cells.from_json(row.get("referenced_tweets"))
+    references = cells.nested(row.get("referenced_tweets"))
     if isinstance(references, list) and all(isinstance(each, dict) for each in references):
         del row["referenced_tweets"]
         row.update(

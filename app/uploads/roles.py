@@ -1,7 +1,7 @@
 """Which column plays which part."""
 
 import difflib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from sitgraph.app import limits
 from sitgraph.app.errors import Invalid, quoted
@@ -21,6 +21,8 @@ USUAL = {
     "labels_id": ("id", *_IDS, "node", "post"),
     "labels_label": ("label", "class", "category"),
 }
+# The row numbers that pandas adds. As metadata, they would make repeated rows differ.
+_ROW_NUMBERS = ("unnamed:_0", "unnamed:_0.1", "__index_level_0__")
 _MAX_LISTED = 30
 
 
@@ -82,9 +84,21 @@ class Roles:
         )
 
     @property
+    def spoken_for(self) -> set[str]:
+        return set(_ROW_NUMBERS).union(*self.chosen.values())
+
+    @property
     def unused(self) -> list[str]:
-        used = {column for columns in self.chosen.values() for column in columns}
+        used = self.spoken_for
         return [column for column in self.columns if column not in used]
+
+    def suggest(self, names_by_role: Mapping[str, Sequence[str]]) -> None:
+        self.report.suggestions = {
+            role: likely
+            for role, names in names_by_role.items()
+            if role not in self.report.columns
+            and (likely := [name for name in self.unused if name.removesuffix("_id") in names])
+        }
 
     def refuse_near_miss(self, role: str) -> None:
         """An optional column that is misspelt would otherwise be passed over without a word."""

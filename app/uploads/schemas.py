@@ -14,7 +14,7 @@ from sitgraph_core.config import Config
 
 FILES = {
     "nodes": "A table of posts, or a graph file. It may be repeated.",
-    "edges": "A table of source and target, and optionally weight and kind.",
+    "edges": "A table of source and target, and optionally weight and kind. It may be repeated.",
     "engagements": "A table of user and post.",
     "labels": "A table of id and label, or a Label Studio export.",
     "pairs": "A table of source, target and label, for the link task.",

@@ -20,6 +20,7 @@ _ROLES = {
     "labels": {"node": "labels_id", "label": "labels_label"},
     "pairs": {"source": "source", "target": "target", "label": "labels_label"},
 }
+_LIKELY = {"kind": ("type", "relation", "relationship", "edge_type"), "weight": ("value", "count")}
 
 
 def is_side_header(field: str, options: FileOptions, cells: list[str]) -> bool:
@@ -52,6 +53,8 @@ class SideTable(Roles):
                 unsettled.append(self.require(role, named))
             else:
                 self.give(role, [role] if named is None else named)
+        if self.field == "edges":
+            self.suggest(_LIKELY)
         refuse(unsettled)
         if len({self.chosen[role][0] for role in self._named if role in USUAL}) < len(unsettled):
             raise Invalid(f"{self.table.name}: one column is named for two roles. Name another.")

@@ -238,3 +238,14 @@ def test_only_experts_labels_come_back_from_predictions(service):
     nodes = json.dumps([{"id": f"n{node}", "text": ""} for node in range(90)])
     again = uploaded(service, nodes=nodes, labels=download(service, graph, "predictions", "csv"))
     assert [item["node"] for item in items(service, again, "labels")] == [f"n{n}" for n in range(9)]
+
+
+@pytest.mark.sqlite
+def test_predictions_upload_again_when_classes_differ_only_by_a_space(service):
+    posts = "id,text,label\na,x,hate speech\nb,y,hate_speech\n"
+    graph = uploaded(service, nodes=posts)
+    for format in FORMATS:
+        export = download(service, graph, "predictions", format)
+        again = uploaded(service, nodes="id,text\na,x\nb,y\n", labels=export)
+        labels = [item["label"] for item in items(service, again, "labels")]
+        assert labels == ["hate speech", "hate_speech"]

@@ -6,7 +6,7 @@ from tests.files.reading import opened, read, rows_of
 
 
 def read_together(nodes, edges):
-    [node_table], edge_table = together([opened(nodes).rows], opened(edges).rows)
+    [node_table], [edge_table] = together([opened(nodes).rows], [opened(edges).rows])
     return rows_of(node_table), rows_of(edge_table)
 
 
