@@ -24,7 +24,8 @@ class ProgressBar:
             self._draw("")
 
     def show(self, job: PendingJob) -> None:
-        stage = f"{job['kind']}: {job['waiting_for'] or job['phase'] or job['status']}"
+        phase = "waiting for a worker" if job["waiting_for"] else job["phase"] or job["status"]
+        stage = f"{job['kind']}: {phase}"
         if self._redraws:
             bar = ("#" * round(job["progress"] * _BAR_WIDTH)).ljust(_BAR_WIDTH, "-")
             left = "" if job["seconds_left"] is None else f", {job['seconds_left']:.0f} s left"
