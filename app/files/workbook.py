@@ -1,5 +1,6 @@
 """A sheet of an xlsx workbook."""
 
+import re
 import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -18,6 +19,8 @@ from sitgraph.app.files.table import Batch, IsHeader, Table, column_name, in_col
 from sitgraph.app.files.xml_stream import unescaped
 
 _MAX_ROWS = 2**20
+# A spreadsheet saves a formula's result, and marks an empty one as text.
+_NO_RESULT = re.compile(rb'<c r="\w+"(?: s="\d+")?><f>[^<]*</f><v(?: ?/>|></v>)')
 
 
 class SheetTable(Table):
@@ -27,7 +30,9 @@ class SheetTable(Table):
         self.name, self._source, file = source.name, source, source.seekable()
         with _reading(source):
             _check_sizes(source, file)
-            book = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
+            book = openpyxl.load_workbook(
+                file, read_only=True, data_only=_is_computed(file), keep_links=False
+            )
         sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
         if chosen is not None:
             sheets = [
@@ -108,7 +113,7 @@ def _check_sizes(source: Source, file: BinaryIO) -> None:
         )
     parts = archive.infolist()
     source.check_expanded(sum(part.file_size for part in parts))
-    sheets = [part for part in parts if part.filename.startswith("xl/worksheets/")]
+    sheets = _sheets(archive)
     held = sum(part.file_size for part in parts) - sum(part.file_size for part in sheets)
     limits.check("body_bytes", held, "bytes", f"The text of {source.name}, decompressed,")
     for part in sheets:
@@ -116,6 +121,22 @@ def _check_sizes(source: Source, file: BinaryIO) -> None:
         while block := sheet.read(BLOCK_BYTES):
             row_bytes = 0 if b"<row" in block or b":row" in block else row_bytes + len(block)
             limits.check("row_bytes", row_bytes, "bytes", f"A row of {source.name}")
+
+
+def _sheets(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
+    return [part for part in archive.infolist() if part.filename.startswith("xl/worksheets/")]
+
+
+def _is_computed(file: BinaryIO) -> bool:
+    """Pandas saves a text that starts with `=` as a formula, which has no result to read."""
+    archive = zipfile.ZipFile(file)
+    for part in _sheets(archive):
+        sheet, earlier = archive.open(part), b""
+        while block := sheet.read(BLOCK_BYTES):
+            if b"</f>" in (both := earlier + block) and _NO_RESULT.search(both):
+                return False
+            earlier = block
+    return True
 
 
 @contextmanager

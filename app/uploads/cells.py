@@ -1,6 +1,5 @@
 """Reading cells, without guessing where they could mean two things. A bad one is a ValueError."""
 
-import ast
 import json
 import math
 import re
@@ -12,11 +11,9 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from sitgraph.app import limits
-from sitgraph.app.errors import Invalid, quoted
+from sitgraph.app.errors import quoted
 from sitgraph.app.files.records import EXACT_BELOW
 from sitgraph.app.validation import KindName, Name, NodeId
-from sitgraph.app.web.json_limits import check_json
 
 # What R, pandas, spreadsheets and databases write for "no value".
 _MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n", "?", "-"}
@@ -25,9 +22,6 @@ _FORMATTED = re.compile(r"[-+−$€£(]*\d[\d.,'\s]*[%$€£)kKM]?")
 _POINT_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 _ROUNDED = re.compile(r"\d([.,]\d+)?[eE]\+\d\d|\d{16,}\.0")
 _WHOLE = re.compile(r"\d{1,15}\.0")
-_ITEM_AND_GAP = re.compile(r"""('(?:[^'\\]|\\.)*'?|"(?:[^"\\]|\\.)*"?|[}\d])(\s+(?=['"{\d]))?""")
-# Python's parser takes hundreds of bytes for each character.
-_MAX_LITERAL_CHARACTERS = 2**17
 
 
 def is_missing(cell: Any) -> bool:
@@ -74,8 +68,13 @@ def user(cell: Any) -> str | None:
     return None if is_missing(cell) else _node_id(without_point(identifier(cell)))
 
 
-def kind(cell: Any) -> str | None:
-    return None if is_missing(cell) else _kind_name(text(cell))
+def kind(cell: Any, *, is_spreadsheet: bool) -> str | None:
+    """Other formats can say that there is no value, so there `none` is a kind."""
+    return (
+        None
+        if cell in (None, "") or (is_spreadsheet and is_missing(cell))
+        else _kind_name(text(cell))
+    )
 
 
 def text(cell: Any) -> str:
@@ -103,34 +102,6 @@ def label(cell: Any, is_class: Callable[[str], bool] | None) -> str | None:
             "field `classes`, or leave such cells empty."
         )
     return None
-
-
-def from_json(cell: Any) -> Any:
-    """The list or object that a cell spells as JSON, or else the cell."""
-    if isinstance(cell, str) and cell.startswith(("[", "{")):
-        # Counting spares nearly every cell the closer look.
-        if cell.count("[") + cell.count("{") > limits.limit("nesting"):
-            try:
-                check_json(cell, "it")
-            except Invalid as refusal:
-                raise ValueError(str(refusal)) from None
-        with suppress(ValueError):
-            return json.loads(cell)
-    return cell
-
-
-def nested(cell: Any) -> Any:
-    """The list or object that a cell spells as JSON or as pandas writes it, or else the cell."""
-    if not isinstance(cell := from_json(cell), str) or not cell.startswith(("[", "{")):
-        return cell
-    if len(cell) <= _MAX_LITERAL_CHARACTERS:
-        # NumPy puts no commas between items, and Python would read 'a' 'b' as one string.
-        literal = _ITEM_AND_GAP.sub(lambda found: found[1] + ("," if found[2] else ""), cell)
-        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            return json.loads(json.dumps(ast.literal_eval(literal)))
-    if cell.startswith(("[{'", '[{"', "{'")):
-        raise ValueError("holds an object that is not JSON. Save the table as JSON Lines.")
-    return cell
 
 
 def moment(cell: Any) -> Any:

@@ -8,6 +8,7 @@ from typing import Any
 
 from sitgraph.app.graphs.content import MENTION
 from sitgraph.app.uploads import cells
+from sitgraph.app.uploads.nested_cells import from_literal
 from sitgraph.app.validation import MAX_ID_BYTES, storable
 
 HASHTAG, URL, THREAD = "hashtag", "url", "thread"
@@ -22,7 +23,7 @@ _MENTION = re.compile(r"(?:(?<![\w@])@|(?<![\w/])/?u/)(\w+(?:[-.]\w+)*(?:@\w+(?:
 
 def in_cell(kind: str, cell: Any) -> list[str]:
     """Only hashtags, mentions and URLs are split: any other name may hold a comma or a space."""
-    if isinstance(items := cells.nested(cell), list | dict):
+    if isinstance(items := from_literal(cell), list | dict):
         names = [_name_of(item) for item in (items if isinstance(items, list) else [items])]
     elif cells.is_missing(cell):
         return []

@@ -1,7 +1,7 @@
 """A table's rows as the nodes that JSON would give."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
-from typing import Any
+from typing import Any, TypeGuard
 
 from pydantic import ValidationError
 
@@ -13,6 +13,7 @@ from sitgraph.app.uploads import cells, names
 from sitgraph.app.uploads.content import Rows
 from sitgraph.app.uploads.display_names import LabelTally
 from sitgraph.app.uploads.label_rows import count_ties, expert_labels
+from sitgraph.app.uploads.nested_cells import from_json
 from sitgraph.app.uploads.node_roles import NodeRoles
 from sitgraph.app.uploads.presets import Row
 from sitgraph.app.validation import describe
@@ -30,6 +31,10 @@ def numeric_features(tables: Sequence[NodeRoles]) -> set[str]:
                 filled = [cell for cell in batch.cells[column] if not cells.is_missing(cell)]
                 margins[column] += 2 * sum(map(cells.looks_numeric, filled)) - len(filled)
     return {column for column, margin in margins.items() if margin >= 0}
+
+
+def _is_vector(cell: Any) -> TypeGuard[list[float]]:
+    return isinstance(cell, list) and all(type(item) in (int, float) for item in cell)
 
 
 def _is_total(node: NodeCreate) -> bool:
@@ -118,9 +123,10 @@ class NodeReader:
                 node["created_at"] = cells.moment(row[column])
         others = {column: cell for column, cell in row.items() if column not in self._used}
         for field in WHOLE_OBJECTS:
-            if field in others and isinstance(
-                value := cells.from_json(self._cell(row, field)), dict
-            ):
+            value = from_json(self._cell(row, field)) if field in others else None
+            if field == "features" and _is_vector(others.get(field)):
+                value = {str(at): number for at, number in enumerate(others[field])}
+            if isinstance(value, dict):
                 node[field] = dict(value)
                 del others[field]
         if others:
@@ -132,7 +138,10 @@ class NodeReader:
 
     def _add_features(self, node: dict[str, Any], row: Row) -> None:
         for column in self._chosen.get("features", ()):
-            cell = self._cell(row, column)
+            if _is_vector(cell := self._cell(row, column)):
+                numbers = {f"{column}.{at}": number for at, number in enumerate(cell)}
+                node.setdefault("features", {}).update(numbers)
+                continue
             value = self._numbers[column](cell) if column in self._numbers else cell
             if value is not None:
                 node.setdefault("features", {})[column] = value

@@ -7,6 +7,7 @@ from html.parser import HTMLParser
 from typing import Any
 
 from sitgraph.app.uploads import cells
+from sitgraph.app.uploads.nested_cells import from_literal
 
 # A row's cells that are not empty, by column.
 Row = dict[str, Any]
@@ -51,7 +52,7 @@ def _repair_mastodon(row: Row) -> None:
     """A boost says what the status inside it says."""
     # A table that was not flattened has each of these objects in one cell.
     for column in ("reblog", "account", "card", "reblog.card"):
-        if isinstance(inner := cells.nested(row.get(column)), dict):
+        if isinstance(inner := from_literal(row.get(column)), dict):
             del row[column]
             row.update({f"{column}.{key}": inner[key] for key in inner if inner[key] is not None})
     nested = {column: row.pop(column) for column in list(row) if column.startswith("reblog.")}
@@ -90,7 +91,7 @@ class _PlainText(HTMLParser):
 
 def _repair_twarc(row: Row) -> None:
     """The CSV spells a line break `\\n`, and has a column for each reference that JSON lists."""
-    references = cells.nested(row.get("referenced_tweets"))
+    references = from_literal(row.get("referenced_tweets"))
     if isinstance(references, list) and all(isinstance(each, dict) for each in references):
         del row["referenced_tweets"]
         row.update(

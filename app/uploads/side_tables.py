@@ -75,7 +75,8 @@ class SideTable(Roles):
             return number
 
         ends = {"source": cells.identifier, "target": cells.identifier}
-        yield from self._rows("edges", ends | {"weight": weight, "kind": cells.kind})
+        kind = partial(cells.kind, is_spreadsheet=self.table.is_spreadsheet)
+        yield from self._rows("edges", ends | {"weight": weight, "kind": kind})
         if doubt := numbers.doubt():
             self.findings.problem(f"{self.table.name}, column {self.chosen['weight'][0]}: {doubt}")
 

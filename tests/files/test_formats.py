@@ -4,6 +4,7 @@ import io
 import itertools
 import json
 import math
+import re
 import zipfile
 from datetime import UTC, date, datetime
 from decimal import Decimal
@@ -204,3 +205,11 @@ def test_a_file_may_reach_the_limit_but_not_pass_it(pack):
     with limited(max_file_bytes=1003):
         assert len(read(pack(b"id\n" + b"a\n" * 500))) == 500
         assert "MAX_FILE_BYTES" in refusal(pack(b"id\n" + b"a\n" * 501))
+
+
+def test_a_formula_that_a_spreadsheet_has_computed_gives_its_result():
+    source, file = zipfile.ZipFile(io.BytesIO(workbook(a=[["id"], ["=1+1"]]))), io.BytesIO()
+    with zipfile.ZipFile(file, "w") as saved:
+        for name in source.namelist():
+            saved.writestr(name, re.sub(rb"<v ?/>|<v></v>", b"<v>2</v>", source.read(name)))
+    assert read(file.getvalue()) == [{"id": 2}]

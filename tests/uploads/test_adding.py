@@ -77,3 +77,12 @@ def test_the_audit_log_gets_counts_alone(service):
     assert service.call("POST", path, body)["added"] == 1
     [entry] = service.get("/audit-log", action="upsert_nodes")["items"]
     assert entry["details"] == {"nodes": 1, "edges": 0, "engagements": 0}
+
+
+@pytest.mark.sqlite
+def test_a_deleted_account_joins_nobody_in_json_either(service):
+    graph = upload(service, nodes="id,text\na,x\n")
+    engagements = [{"user": user, "node": "a"} for user in ("[deleted]", "ana")]
+    node = {"id": "b", "text": "y", "groups": {"author": "[deleted]"}}
+    service.upsert(graph["id"], node, engagements=engagements)
+    assert joins(service, graph)[1] == {("engagement", "ana"): {"a"}}

@@ -94,3 +94,11 @@ def test_label_studios_own_numbers_in_its_csv_are_not_taken_for_ids(service):
 def test_the_times_of_twitter_and_bigquery(service, written):
     graph = upload(service, nodes=f"id,text,created_at\na,x,{written}\n")
     assert nodes(service, graph)["a"]["created_at"] == "2015-01-07T11:06:08Z"
+
+
+def test_only_in_a_spreadsheet_can_a_word_mean_no_kind(service):
+    network = nx.DiGraph([("a", "b", {"kind": "none"})])
+    graph = upload(service, nodes="".join(nx.generate_graphml(network)), text="[]")
+    assert joins(service, graph)[0] == {("a", "none", "b", 1)}
+    graph = upload(service, nodes="id,text\na,x\nb,y\n", edges="source,target,kind\na,b,NA\n")
+    assert joins(service, graph)[0] == {("a", "link", "b", 1)}

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sitgraph.app.uploads import cells
+from sitgraph.app.uploads.nested_cells import from_literal
 from tests.uploads.forms import joins, nodes, refusal, upload
 
 pytestmark = pytest.mark.sqlite
@@ -58,7 +58,7 @@ def test_lists_in_cells_are_lists(service):
 
 @given(st.lists(st.text("a1 ,'\"\\{}[]é\n"), max_size=30))
 def test_a_list_is_read_back_as_python_and_numpy_print_it(names):
-    assert cells.nested(str(names)) == cells.nested(str(np.array(names, object))) == names
+    assert from_literal(str(names)) == from_literal(str(np.array(names, object))) == names
 
 
 @pytest.mark.parametrize("as_table", [pd.DataFrame, pd.json_normalize])
@@ -77,3 +77,14 @@ def test_what_cannot_be_read_back_is_refused_with_a_way_to_save_it(service):
     assert 'orient="records"' in refusal(service, nodes=POSTS.to_json())
     table = POSTS.assign(tags=[[{"name": "a", "at": pd.Timestamp(0)}], [], []])
     assert "column tags: holds an object" in refusal(service, nodes=table.to_csv(), hashtag="tags")
+
+
+def test_a_text_that_was_saved_as_a_formula_is_not_lost(service):
+    POSTS.assign(text=["=) hello", "b", "c"]).to_excel(file := io.BytesIO())
+    assert nodes(service, upload(service, nodes=file.getvalue()))["1"]["text"] == "=) hello"
+
+
+def test_a_list_of_numbers_gives_a_feature_for_each(service):
+    saved = POSTS.assign(features=[[7]] * 3, vector=[[0.5, 2]] * 3).to_parquet()
+    stored = nodes(service, upload(service, nodes=saved, features="vector"))
+    assert stored["1"]["features"] == {"0": 7, "vector.0": 0.5, "vector.1": 2}
