@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 from sitgraph.app.graphs.schemas import Drift
 from sitgraph.app.labels.service import classes_of
 from sitgraph.app.tables import Encoding, Label, Node, Purpose, Question, TextVector
+from sitgraph.workers.stored_graph import with_vectors
 from sitgraph.workers.text_vectors import unpacked
 from sitgraph_core.drift import unlike_share
 
@@ -48,13 +49,6 @@ def measure_drift(session: Session, question: Question, last_node: int) -> dict[
 
 def _vectors(session: Session, question: Question, nodes: Iterable[int]) -> list[bytes]:
     encoder = session.get_one(Encoding, question.graph_key).text_encoder
-    query = (
-        select(TextVector.vector)
-        .join(Node, Node.text_hash == TextVector.text_hash)
-        .where(
-            Node.graph_key == question.graph_key,
-            Node.number.in_(list(nodes)),
-            TextVector.text_encoder == encoder,
-        )
-    )
-    return list(session.scalars(query))
+    query = with_vectors(encoder).with_only_columns(TextVector.vector)
+    query = query.where(Node.graph_key == question.graph_key, Node.number.in_(list(nodes)))
+    return list(filter(None, session.scalars(query)))

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
 
-from sqlalchemy import case, func, insert, literal, select, update
+from sqlalchemy import case, func, insert, literal, update
 from sqlalchemy.orm import Session, aliased
 
 from sitgraph.app.predictions import overlay
+from sitgraph.app.storage.bulk import chunks
 from sitgraph.app.tables import Node, Prediction, Question, Serving, now
 from sitgraph.app.webhooks import crossings
 
@@ -33,8 +34,6 @@ def _record(
     session: Session, question: Question, nodes: list[int] | None, moment: datetime
 ) -> None:
     at, standing = literal(moment, Serving.since.type), aliased(Serving)
-    own = Serving.question_key == question.key
-    last_key = session.scalar(select(func.coalesce(func.max(Serving.key), 0)).where(own))
     label = case(dict(enumerate(question.classes)), value=overlay.class_number)
     text_version = case(
         (overlay.is_expert, Node.text_version),
@@ -70,11 +69,9 @@ def _record(
     )
     if nodes is not None:
         changed = changed.where(Node.number.in_(nodes))
-    session.execute(insert(Serving).from_select(list(columns), changed))
-    # By node first, or a database would go through all of the question's older rows.
-    newer = aliased(Serving)
-    renewed = select(newer.node).where(newer.question_key == question.key, newer.key > last_key)
-    ended = update(Serving).where(
-        own, Serving.node.in_(renewed), Serving.until.is_(None), Serving.key + 0 <= last_key
-    )
-    session.execute(ended.values(until=at), execution_options={"synchronize_session": False})
+    # One for each changed node, and None where it has had no answer.
+    replaced = session.connection().scalars(changed.with_only_columns(standing.key)).all()
+    if replaced:
+        session.execute(insert(Serving).from_select(list(columns), changed))
+    for keys in chunks(filter(None, replaced)):
+        session.connection().execute(update(Serving).where(Serving.key.in_(keys)).values(until=at))

@@ -28,16 +28,20 @@ def _answer(serving: Serving) -> dict[str, Any]:
 
 def feed(session: Session, question: Question, request: FeedRequest) -> Feed:
     """Only answers that still stand, so a reader who is far behind reads each node once."""
-    own = Serving.question_key == question.key
+    own = (Serving.question_key == question.key) & Serving.until.is_(None)
     end = 1 + (session.scalar(select(func.max(Serving.key)).where(own)) or 0)
     if request.cursor is None and request.start == "now":
         return Feed(items=[], next=end, more=False)
     named = (Node.graph_key == question.graph_key) & (Node.number == Serving.node)
-    query = select(Serving, Node.id).join(Node, named).where(own, Serving.until.is_(None))
+    query = select(Serving, Node.id).join(Node, named).where(own)
     found = page(
         session, query, Serving.key, request, lambda row: FeedItem(node=row.id, **_answer(row[0]))
     )
-    return Feed(items=found.items, next=found.next or end, more=found.next is not None)
+    return Feed(
+        items=found.items,
+        next=found.next or max(end, request.cursor or 0),
+        more=found.next is not None,
+    )
 
 
 def node_history(session: Session, node_id: str, graph_id: str | None) -> NodeHistory:

@@ -2,10 +2,12 @@
 
 from datetime import datetime
 
-from sqlalchemy import ForeignKey, Index
+from sqlalchemy import ForeignKey, Index, text
 from sqlalchemy.orm import Mapped, mapped_column
 
 from sitgraph.app.tables.base import FRESH_KEYS, Key, LongKey, Table, owner
+
+_STANDS = text("until IS NULL")
 
 
 class Serving(Table):
@@ -17,7 +19,7 @@ class Serving(Table):
     __tablename__ = "servings"
     __table_args__ = (
         Index(None, "question_key", "node", "until"),
-        Index(None, "question_key", "key"),
+        Index(None, "question_key", "key", sqlite_where=_STANDS, postgresql_where=_STANDS),
         FRESH_KEYS,
     )
 

@@ -75,7 +75,13 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("key", name=op.f("pk_servings")),
         sqlite_autoincrement=True,
     )
-    op.create_index(op.f("ix_servings_question_key_key"), "servings", ["question_key", "key"])
+    op.create_index(
+        op.f("ix_servings_question_key_key"),
+        "servings",
+        ["question_key", "key"],
+        sqlite_where=sa.text("until IS NULL"),
+        postgresql_where=sa.text("until IS NULL"),
+    )
     op.create_index(
         op.f("ix_servings_question_key_node_until"), "servings", ["question_key", "node", "until"]
     )

@@ -34,6 +34,10 @@ def test_no_read_of_a_new_graph_takes_quadratic_work(service, postgres, database
         "predictions?source=expert&limit=1000",
         "predictions?format=csv",
         "queue",
+        "feed",
+        "edges?node=n5",
+        "labels",
+        "label-history",
         "audit/items",
         "error-rates?flagged=benign",
     ):
