@@ -12,7 +12,9 @@ class Limits(BaseModel):
 
     max_body_bytes: int = Field(256 * 2**20, gt=0, description="A JSON upload, also decompressed.")
     max_request_bytes: int = Field(16 * 2**20, gt=0, description="Any other body.")
-    max_file_bytes: int = Field(8 * 2**30, gt=0, description="A form, and each of its files decompressed.")
+    max_file_bytes: int = Field(
+        8 * 2**30, gt=0, description="A form, and each of its files decompressed."
+    )
     max_row_bytes: int = Field(16 * 2**20, gt=0, description="One row of a file.")
     max_nodes: int = Field(2_000_000, gt=0, lt=2**31)
     max_edges: int = Field(10_000_000, gt=0, lt=2**31, description="And as many labelled pairs.")

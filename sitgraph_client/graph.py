@@ -31,7 +31,7 @@ _IDS_PER_URL = 20
 class Graph:
     def __init__(self, connection: Connection, id: str, question: str | None = None) -> None:
         self._connection, self.id, self.question = connection, id, question
-        self._path = f"/graphs/{segment(id)}"
+        self._path, self._is_loading = f"/graphs/{segment(id)}", False
 
     def __repr__(self) -> str:
         return f"Graph(id={self.id!r}, question={self.question!r})"
@@ -75,6 +75,10 @@ class Graph:
             sleep(pause := min(1.2 * pause, poll_seconds))
         if state["error"]:
             raise JobFailed(state["error"])
+        # Somebody's label may have cleared the error of our load since.
+        was_loading, self._is_loading = self._is_loading, False
+        if was_loading and (problems := self.report()["problems"]):
+            raise JobFailed(problems[0])
         yield state
 
     def wait(self, timeout: float | None = None, *, progress: bool = True) -> replies.GraphState:
@@ -96,7 +100,9 @@ class Graph:
 
     def add(self, nodes: Table | None = None, **options: Unpack[AddOptions]) -> replies.NodesStored:
         """Upsert by id. Large files load as a job: then the counts are 0, and `report` has them."""
-        return self._send(nodes, options, dry_run=None)
+        stored: replies.NodesStored = self._send(nodes, options, dry_run=None)
+        self._is_loading |= stored["loading"]
+        return stored
 
     def dry_run(self, nodes: Table | None = None, **options: Unpack[AddOptions]) -> replies.Report:
         """What `add` would find. Nothing is stored."""

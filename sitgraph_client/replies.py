@@ -116,6 +116,7 @@ class Report(TypedDict):
 
 
 class GraphCreated(GraphState, Training):
+    loading: bool
     report: Report
 
 
@@ -124,6 +125,7 @@ class NodesStored(Training):
     edited: int
     unchanged: int
     edges: int
+    loading: bool
     report: Report | None
 
 

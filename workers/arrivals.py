@@ -17,6 +17,7 @@ from sitgraph.app.storage.bulk import insert_rows
 from sitgraph.app.tables import (
     Encoding,
     Job,
+    Kind,
     Lane,
     Node,
     Prediction,
@@ -90,6 +91,14 @@ def score_arrivals(lease: Lease, bench: Workbench, threads: int) -> None:
         jobs.finish(session, job, Status.SUCCEEDED)
         session.execute(delete(Job).filter_by(key=job.key))
         jobs.request_arrivals(session, current)
+        _clear_own_error(session, current)
+
+
+def _clear_own_error(session: Session, question: Question) -> None:
+    if question.error:
+        failed = select(Job.key).filter_by(kind=Kind.ARRIVALS, error=question.error)
+        if session.scalar(failed.filter_by(question_key=question.key).limit(1)):
+            question.error = None
 
 
 def _waiting(session: Session, question: Question) -> Sequence[Any]:

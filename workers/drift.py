@@ -25,11 +25,12 @@ def measure_drift(session: Session, question: Question, last_node: int) -> dict[
     """For the nodes that came after the upload, up to the number `last_node`."""
     own = select(Node.number).where(Node.graph_key == question.graph_key, Node.number <= last_node)
     newest = session.execute(
-        own.add_columns(Node.added_at).order_by(Node.number.desc()).limit(_NEWEST)
+        own.add_columns(Node.added_at).where(Node.number > last_node - _NEWEST)
     ).all()
     new = [number for number, added_at in newest if added_at]
-    first = session.scalar(own.order_by(Node.number).limit(1)) or 0
-    if len(new) < _LEAST or min(new) == first:
+    if len(new) < _LEAST:
+        return None
+    if (first := session.scalars(own.with_only_columns(func.min(Node.number))).one()) == min(new):
         return None
     earlier = np.linspace(first, min(new) - 1, _EARLIER, dtype=int).tolist()
     taught = select(Label.subject).filter_by(question_key=question.key, purpose=Purpose.TRAINING)

@@ -19,7 +19,7 @@ from sitgraph.workers.encoding import EncodedGraph
 from sitgraph.workers.leases import Lease, LeaseLost
 from sitgraph.workers.links import answer_about_pairs
 from sitgraph.workers.loading import load
-from sitgraph.workers.review import keep_review, refresh_review
+from sitgraph.workers.review import keep_review, oldest_version, refresh_review
 from sitgraph.workers.scoring import Helper, score_in_shards
 from sitgraph.workers.snapshot import Snapshot, take_snapshot
 from sitgraph.workers.text_vectors import encode_shard
@@ -80,8 +80,11 @@ class Work:
             bench.graph(lease, question, progress)
         with lease.database.read() as session:
             snapshot = take_snapshot(session, lease.job.question_key, lease.job.key)
+            oldest = (
+                oldest_version(session, snapshot.question) if lease.job.kind == Kind.QUEUE else None
+            )
         # The graph comes second, so that it has every labelled node.
-        graph = bench.graph(lease, snapshot.question, progress)
+        graph = bench.graph(lease, snapshot.question, progress, oldest)
         snapshot = snapshot.by_row(graph.numbering)
         if lease.job.kind == Kind.QUEUE:
             heads = bench.name_heads(lease, snapshot.question, graph)

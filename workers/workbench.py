@@ -68,13 +68,18 @@ class Workbench:
         key = (_identity(question), question.served_key, question.label_version)
         return self._scorers.get(key, load)
 
-    def graph(self, lease: Lease, question: Question, progress: Progress) -> EncodedGraph:
+    def graph(
+        self, lease: Lease, question: Question, progress: Progress, oldest: int | None = None
+    ) -> EncodedGraph:
+        """As of the question's version of it, unless the `oldest` that will do is given."""
+        least = question.graph.version if oldest is None else oldest
+
         def encode() -> EncodedGraph:
             return encode_graph(lease, question, self.models(question), self._shard_size, progress)
 
         size = question.graph.node_count + question.graph.edge_count // _EDGES_PER_NODE
         return self._graphs.get(
-            _identity(question), encode, size, lambda held: held.version < question.graph.version
+            _identity(question), encode, size, lambda held: held.version < least
         )
 
     def name_heads(self, lease: Lease, question: Question, graph: EncodedGraph) -> Tensor:

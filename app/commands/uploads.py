@@ -9,7 +9,7 @@ from sitgraph.app.commands.remote import Arguments
 
 if TYPE_CHECKING:
     from sitgraph_client import Client, Graph
-    from sitgraph_client.replies import Report, Training
+    from sitgraph_client.replies import Report
 
 
 def add_to(add_parser: AddParser) -> None:
@@ -38,7 +38,7 @@ def _upload(client: "Client", arguments: Arguments, out: Output) -> None:
     graph = client.upload(**options)
     created = graph.created
     out.json(created)
-    if not (is_loading := _is_loading(created)):
+    if not (is_loading := created["loading"]):
         reports.show(created["report"], out)
     out.line(f"Made the graph {created['name']}, with the id {graph.id}.")
     if not remote.wait_if_asked(graph, arguments):
@@ -56,7 +56,7 @@ def _add(graph: "Graph", arguments: Arguments, out: Output) -> None:
         return
     stored = graph.add(**options)
     out.json(stored)
-    if is_loading := _is_loading(stored):
+    if is_loading := stored["loading"]:
         out.line("The files are loading.")
     else:
         out.line(
@@ -65,10 +65,6 @@ def _add(graph: "Graph", arguments: Arguments, out: Output) -> None:
         )
     if remote.wait_if_asked(graph, arguments) and is_loading:
         reports.show(graph.report(), out)
-
-
-def _is_loading(reply: "Training") -> bool:
-    return (reply["reason"] or "").startswith("The files are loading")
 
 
 def _tried(report: "Report", out: Output) -> None:

@@ -52,3 +52,5 @@ def scrub_messages(session: Session, graph: Graph) -> None:
     # A failed load quotes the cell that it failed on.
     loads = update(Job).where(Job.question_key.in_(own), Job.kind == Kind.LOAD)
     session.execute(loads.values(error=None))
+    if graph.report and graph.report.get("problems"):
+        graph.report = None

@@ -20,6 +20,9 @@ def clear(session: Session, job: Job) -> None:
     """Its files go, and so does the part that it stored of a graph which never came to be."""
     session.execute(delete(Load).filter_by(key=job.key))
     graph = session.get_one(Question, job.question_key).graph
+    if job.error:
+        # The question's own error goes with the next label.
+        graph.report = {"problems": [job.error], "problem_count": 1}
     if not graph.numbered:
         for of_question in (Label, LabelEvent, Serving):
             session.execute(delete(of_question).filter_by(question_key=job.question_key))

@@ -20,6 +20,12 @@ from sitgraph.app.uploads.upload import EdgeBlock, Step, Upload
 _COUNTS = ("added", "edited", "unchanged", "edges")
 
 
+def _node(fields: dict[str, Any]) -> NodeCreate:
+    """An empty cell says nothing, so it takes no stored text away."""
+    given = {name for name, value in fields.items() if name != "text" or value}
+    return NodeCreate.model_construct(given, **fields)
+
+
 class Extension:
     def __init__(self, upload: Upload, actor: str) -> None:
         self._upload, self._actor, self._ids = upload, actor, list(upload.numbers)
@@ -30,9 +36,7 @@ class Extension:
         upload, ids = self._upload, self._ids
         yield self._name_classes
         for nodes in upload.nodes:
-            yield partial(
-                self._upsert, nodes=[NodeCreate.model_construct(**node) for node in nodes]
-            )
+            yield partial(self._upsert, nodes=list(map(_node, nodes)))
         for edges in upload.edges:
             yield partial(self._upsert, edges=self._edges(edges))
         for members in upload.engagements:

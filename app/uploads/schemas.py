@@ -158,7 +158,7 @@ class Report(BaseModel):
     outside_parents: int = Field(default=0, description="Replies to nodes that have yet to come.")
     outside_engagements: int = Field(default=0, description="With unknown posts, left out.")
     tied_labels: int = Field(default=0, description="Annotators disagreed evenly: no label.")
-    problem_count: int = Field(default=0, description="Only a dry run can have any.")
+    problem_count: int = Field(default=0, description="Of a dry run, or of a job that failed.")
     problems: list[str] = Field(
         default=[], description="The first of them, each as an upload would be refused."
     )
@@ -169,11 +169,16 @@ class Report(BaseModel):
         return self.model_dump(exclude={"files": {"__all__": unused}, "problems": True})
 
 
+_Loading = Annotated[bool, Field(description="Whether a job has yet to store the files.")]
+
+
 class GraphCreated(Training, GraphState):
+    loading: _Loading = False
     report: Report = Field(description="With 202, only its `files`, until the graph has loaded.")
 
 
 class NodesStored(Upserted):
     """With 202 the counts are 0, and GET /graphs/{graph}/report has them after the load."""
 
+    loading: _Loading = False
     report: Report | None = Field(description="Null for JSON.")

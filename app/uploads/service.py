@@ -55,7 +55,9 @@ def create(
             loads.queue(session, question, body, actor, is_new_graph=True)
             training = _LOADING
         report = findings.report if upload else Report(files=findings.report.files)
-        return GraphCreated(**dict(state(session, question)), **dict(training), report=report)
+        return GraphCreated(
+            **dict(state(session, question)), **dict(training), report=report, loading=not upload
+        )
 
     status = None if upload else ACCEPTED
     details = {"name": options.name, **(upload.summary if upload else {})}
@@ -79,7 +81,9 @@ def extend(
             return NodesStored(**dict(done), report=findings.report)
         loads.queue(session, question, body, actor, is_new_graph=False)
         report = Report(files=findings.report.files)
-        return NodesStored(added=0, edited=0, unchanged=0, edges=0, **dict(_LOADING), report=report)
+        return NodesStored(
+            added=0, edited=0, unchanged=0, edges=0, **dict(_LOADING), report=report, loading=True
+        )
 
     status = None if upload else ACCEPTED
     return access.write(store, upload.summary if upload else None, status), status

@@ -77,7 +77,11 @@ ROUTES = {
     "GET /audit-log": ("admin", None),
     "DELETE /graphs/{graph}": ("operator", None),
 }
-QUERIES = {"thresholds": {"class": "benign"}, "missing": {"node": "n1"}, "questions": {"question": "false"}}
+QUERIES = {
+    "thresholds": {"class": "benign"},
+    "missing": {"node": "n1"},
+    "questions": {"question": "false"},
+}
 
 
 class World:

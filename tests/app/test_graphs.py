@@ -49,7 +49,10 @@ def test_a_node_comes_back_as_it_was_sent(service):
         "created_at": "2024-03-01T10:00:00Z",
     }
     graph = service.call("POST", "/graphs", node(**sent | {"created_at": "2024-03-01T12:00+02:00"}))
-    assert service.get(f"/graphs/{graph['id']}/nodes") == {"items": [sent | {"text_version": 1, "groups": {}}], "next": None}
+    assert service.get(f"/graphs/{graph['id']}/nodes") == {
+        "items": [sent | {"text_version": 1, "groups": {}}],
+        "next": None,
+    }
 
 
 def test_unstorable_characters_are_replaced_and_numbers_become_ids(service):

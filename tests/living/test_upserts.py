@@ -216,6 +216,35 @@ def test_a_batch_is_scored_in_parts_and_joins_the_queue(service, graph, monkeypa
     assert len(queued) == 132 - 18
 
 
+def test_a_few_posts_do_not_make_an_expert_wait_for_the_whole_graph(service, after):
+    graph, reads = service.create(size=200, labelled=18, rounds=1, promote="always"), []
+    service.work()
+    after(StoredGraph, "tensors", lambda *read: reads.append(read))
+    service.upsert(graph, HATE)
+    for node, expected in (("n20", 0), ("new", 1)):
+        service.label(graph, **{node: "hate speech"})
+        service.work_live()
+        assert (len(reads), service.get(f"/graphs/{graph}/queue")["stale"]) == (expected, False)
+
+
+def test_a_worker_with_another_encoder_says_so_until_one_with_the_right_one_comes(
+    service, start_service, graph, tmp_path
+):
+    service.upsert(graph, HATE)
+    start_service(text_encoder=save_model(tmp_path / "other", "bert", seed=1)).work()
+    assert "Set its text encoder back" in service.get(f"/graphs/{graph}")["error"]
+    service.upsert(graph, HATE | {"id": "newer"})
+    service.work()
+    assert (service.get(f"/graphs/{graph}")["error"], len(service.predictions(graph))) == (None, 92)
+
+
+def test_a_row_without_a_text_leaves_the_stored_one(service, graph):
+    files = {"nodes": ("n.jsonl", '{"id": "n0", "seen": 1}\n{"id": "new", "text": "a"}')}
+    service.call("POST", f"/graphs/{graph}/nodes", files=files)
+    [node] = service.get(f"/graphs/{graph}/nodes", id="n0")["items"]
+    assert (node["text_version"], node["label"], node["metadata"]) == (1, "benign", {"seen": 1})
+
+
 def test_a_post_does_not_wait_for_the_queue(service, graph, after, monkeypatch):
     monkeypatch.setattr("sitgraph.workers.runner._PAUSE_SECONDS", 0)
     seen = []

@@ -94,6 +94,19 @@ def test_bad_input_fails_the_job_in_the_words_of_a_request(service, large):
     assert "no column 'writer'" in refusal(large, **FILES | {"author": "writer"})
 
 
+def test_a_failed_addition_stays_on_record_until_an_erasure(large):
+    path = f"/graphs/{(graph := large.create(rounds=0))}"
+    assert large.call("POST", f"{path}/nodes", **form(nodes="id,text\nsecret,x\nsecret,y\n"))[
+        "loading"
+    ]
+    assert "loading" in large.refusal(409, "POST", f"{path}/erasures", {"nodes": ["n1"]})
+    large.work()
+    large.label(graph, "n20")
+    assert "duplicate id 'secret'" in large.get(f"{path}/report")["problems"][0]
+    large.call("POST", f"{path}/erasures", {"nodes": ["n1"]})
+    large.refusal(404, "GET", f"{path}/report")
+
+
 def test_deleting_the_graph_takes_its_files(large):
     large.call("DELETE", f"/graphs/{upload(large, **FILES)['id']}")
     assert not OF_A_LOAD & large.filled_tables()
