@@ -22,14 +22,15 @@ from sitgraph.app.commands import (
     uploads,
 )
 from sitgraph.app.commands.output import in_options, safe
+from sitgraph.app.commands.parsing import StrictParser
 from sitgraph.app.errors import Refusal
 from sitgraph_core.backbones.registry import BUILT_IN, installed
 
 _DAILY_WORK = (predict, uploads, graphs, labels, predictions, appeals, classes, rounds, removal)
 
 
-def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParser]]:
-    parser = argparse.ArgumentParser(
+def _parsers() -> tuple[StrictParser, dict[str, StrictParser]]:
+    parser = StrictParser(
         prog="sitgraph", description="Classify a text-attributed graph from about 1% of its labels."
     )
     commands = parser.add_subparsers(required=True, metavar="COMMAND")

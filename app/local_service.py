@@ -67,10 +67,13 @@ def local_service(home: Path, settings: Mapping[str, str] = {}) -> Iterator[Loca
         "serve",
         f"--home={home}",
         f"--port={port}",
+        "--with-parent",
     ]
     log = home / "serve.log"
     with log.open("ab") as output:
-        process = subprocess.Popen(command, env=environment, stdout=output, stderr=output)
+        process = subprocess.Popen(
+            command, env=environment, stdin=subprocess.PIPE, stdout=output, stderr=output
+        )
     try:
         with httpx.Client(
             base_url=f"http://127.0.0.1:{port}",
@@ -86,7 +89,7 @@ def local_service(home: Path, settings: Mapping[str, str] = {}) -> Iterator[Loca
             yield LocalService(client, token, process)
     finally:
         process.terminate()
-        process.wait()
+        process.communicate()
 
 
 def _is_healthy(client: httpx.Client) -> bool:

@@ -14,7 +14,9 @@ DEFAULT_URL = "http://127.0.0.1:8000"
 def server_url(given: str | None = None) -> httpx.URL:
     """The message repeats no part of it, which may be a password."""
     try:
-        url = httpx.URL((given or os.environ.get("SITGRAPH_URL") or DEFAULT_URL).strip())
+        url = httpx.URL(
+            (os.environ.get("SITGRAPH_URL") or DEFAULT_URL if given is None else given).strip()
+        )
         if url.scheme in ("http", "https") and url.host and 0 <= (url.port or 0) < 2**16:
             return url
     except (httpx.InvalidURL, UnicodeError):

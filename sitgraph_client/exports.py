@@ -10,6 +10,7 @@ from tempfile import TemporaryFile
 from typing import IO, Literal
 
 from sitgraph_client.errors import InvalidInput
+from sitgraph_client.values import local_path
 
 Contents = Literal["predictions", "labels", "pseudo-labels", "graph"]
 Format = Literal["csv", "jsonl", "parquet", "graphml"]
@@ -52,7 +53,7 @@ def whole(target: Target) -> Iterator[IO[bytes]]:
             yield file
             file.seek(0)
             shutil.copyfileobj(file, target)
-    elif (path := Path(target).expanduser()).exists() and not path.is_file():
+    elif (path := local_path(target)).exists() and not path.is_file():
         # A device or a pipe must not be replaced.
         with path.open("wb") as device, whole(device) as file:
             yield file

@@ -11,7 +11,7 @@ from typing import Any, BinaryIO
 
 from sitgraph_client import records
 from sitgraph_client.errors import InvalidInput
-from sitgraph_client.values import is_a, listed, plain
+from sitgraph_client.values import is_a, local_path, plain
 
 _TABLES = ("edges", "engagements", "labels", "pairs")
 _LISTS = {"classes", "text", "features", "parent", "author", "thread", "url", "hashtag", "mention"}
@@ -40,6 +40,11 @@ def form_of(
             raise InvalidInput("A NetworkX graph brings its own edges. Add `edges` to it.")
         sources.append(("edges", records.of_edges(nodes, both_ways=directed)))
         nodes = records.of_nodes(nodes, bare_ones=not upserting)
+    if isinstance(edges := dict(sources).get("edges"), list) and edges and _is_file(edges[0]):
+        sources = [
+            *(("edges", file) for file in edges),
+            *(each for each in sources if each[0] != "edges"),
+        ]
     if nodes is not None:
         sources = [*(("nodes", source) for source in _several(nodes)), *sources]
     if not sources:
@@ -51,8 +56,6 @@ def form_of(
                 form.files.append((name, stack.enter_context(_opened(name, source))))
                 continue
             rows = _rows(name, source, given)
-            if upserting and name == "nodes":
-                rows = records.each_with_text(rows, listed(given.get("text", "text")))
             lines = stack.enter_context(TemporaryFile())
             lines.writelines(json.dumps(plain(row)).encode() + b"\n" for row in rows)
             lines.flush()
@@ -85,7 +88,7 @@ def _is_file(source: object) -> bool:
 def _opened(name: str, source: Any) -> Iterator[tuple[str, BinaryIO]]:
     """Only a file on disk is sure to know its size and to rewind, so any other is copied."""
     if isinstance(source, str | os.PathLike):
-        with (path := Path(source).expanduser()).open("rb") as file:
+        with (path := local_path(source)).open("rb") as file:
             if path.is_file():
                 yield _file_name(path), file
             else:

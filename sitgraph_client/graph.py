@@ -132,15 +132,13 @@ class Graph:
         return self._picked("/predictions", ids, **filters)
 
     def flagged(
-        self, *classes: str, min_confidence: float | None = None
+        self, label: str | Iterable[str], /, *others: str, min_confidence: float | None = None
     ) -> list[replies.PredictionWithText]:
         """What the model puts in these classes and no expert has labelled, the surest first."""
         found = {
             prediction["node"]: prediction
-            for label in classes
-            for prediction in self.predictions(
-                label=label, min_confidence=min_confidence, text=True
-            )
+            for each in (*listed(label), *others)
+            for prediction in self.predictions(label=each, min_confidence=min_confidence, text=True)
             if prediction["source"] != "expert"
         }
         return sorted(found.values(), key=lambda prediction: -prediction["confidence"])

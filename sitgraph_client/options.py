@@ -52,7 +52,7 @@ class FileOptions(TypedDict, total=False):
 
 
 class AddOptions(FileOptions, total=False):
-    edges: Table | None
+    edges: Table | list[Table] | None
     engagements: Table | None
     labels: Table | None
 

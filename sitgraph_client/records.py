@@ -1,7 +1,7 @@
 """The rows of a DataFrame, of a NetworkX graph and of a mapping of labels."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from sitgraph_client.errors import InvalidInput
@@ -45,25 +45,17 @@ def of_edges(graph: Any, *, both_ways: bool) -> Iterator[Record]:
             yield _beside(own | ({"key": key[0]} if key else {}), attributes)
 
 
-def each_with_text(rows: Iterable[Record], columns: Collection[str]) -> Iterator[Record]:
-    """Among rows that have a text, one that leaves it out would blank the stored text."""
-    first_rows: dict[bool, int] = {}
-    for number, row in enumerate(rows):
-        first_rows.setdefault(any(column in row for column in columns), number)
-        if len(first_rows) == 2:
-            raise InvalidInput(
-                f"nodes[{first_rows[False]}] has no {' or '.join(columns)}. Give every node its "
-                "text. To change only labels, use `label`."
-            )
-        yield row
-
-
 def is_by_node(labels: object) -> bool:
     return isinstance(labels, Mapping) or is_a(labels, "pandas", "Series")
 
 
 def of_labels(by_node: Any) -> Iterator[Record]:
     """None and NaN are no label."""
+    index = by_node.index if is_a(by_node, "pandas", "Series") else None
+    if index is not None and index.name is None and index.inferred_type != "string":
+        raise InvalidInput(
+            "The labels' index may be row numbers. Make it the ids, as with frame.set_index('id')."
+        )
     for node, label in by_node.items():
         if (name := plain(label)) is not None:
             # Whole numbers become floats in a column that has gaps.

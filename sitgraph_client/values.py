@@ -1,10 +1,14 @@
 """Python's, NumPy's and pandas' values in the types of JSON. Neither library is imported."""
 
 import math
+import os
 import sys
 from collections.abc import Iterable, Mapping
 from datetime import date, time
+from pathlib import Path
 from typing import Any
+
+from sitgraph_client.errors import InvalidInput
 
 
 def is_a(value: object, module: str, name: str) -> bool:
@@ -39,8 +43,15 @@ def plain(value: Any) -> Any:
 
 
 def listed(ids: Any) -> list[Any]:
-    """One id is not taken for its characters."""
+    """One id is not taken for its characters, nor a table for the names of its columns."""
+    if isinstance(ids, Mapping) or is_a(ids, "pandas", "DataFrame"):
+        raise InvalidInput(f"Give the ids as a list or one column, not as a {type(ids).__name__}.")
     return [ids] if isinstance(ids, str | bytes) or not isinstance(ids, Iterable) else list(ids)
+
+
+def local_path(path: Any) -> Path:
+    # Path's own method raises on a name such as ~$posts.xlsx.
+    return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 def present(**values: Any) -> dict[str, Any]:

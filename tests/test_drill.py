@@ -11,8 +11,8 @@ from tests.drill.run import drill, schedule
 from tests.toy import true_label
 
 _COPY_EVENT = """
-    INSERT INTO label_events (question_key, subject, class_number, text_hash, actor, created_at)
-    SELECT question_key, subject, class_number, text_hash, actor, created_at
+    INSERT INTO label_events (question_key, subject, label, text_hash, actor, created_at)
+    SELECT question_key, subject, label, text_hash, actor, created_at
     FROM label_events WHERE subject = 20
 """
 _COPY_SET = """

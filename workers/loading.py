@@ -62,13 +62,14 @@ def _check(lease: Lease, request: LoadRequest, spill: IO[bytes], progress: Progr
             done = _CHECKING * sum(file.content.tell() for file in form.files) / total
             progress.advance("checking", max(0, done - progress.done))
 
-        content = FileContent(form, Findings())
-        content.watch(report)
         if request.is_new_graph:
-            return check(content, new_graph(form.graph_options()), spill)
-        session = stack.enter_context(lease.database.read())
-        question = session.get_one(Question, lease.job.question_key)
-        return check(content, stored_graph(session, question), spill)
+            destination = new_graph(form.graph_options())
+        else:
+            session = stack.enter_context(lease.database.read())
+            destination = stored_graph(session, session.get_one(Question, lease.job.question_key))
+        content = FileContent(form, Findings(), destination.file_options)
+        content.watch(report)
+        return check(content, destination, spill)
 
 
 def _store(

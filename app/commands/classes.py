@@ -16,11 +16,11 @@ if TYPE_CHECKING:
 
 def add_to(add_parser: AddParser) -> None:
     option = remote.graph_command(add_parser, "classes", _classes, "list or change the classes")
-    parsing.add_ids(option, "--add", "a retired one gets its labels back", "CLASS")
+    parsing.add_names(option, "--add", "a retired one gets its labels back", "A,B")
     parsing.add_assignments(option, "--rename", "OLD=NEW", "may be repeated, like the next two")
     parsing.add_assignments(option, "--merge", "CLASS=INTO", "its labels go to the other")
     parsing.add_assignments(option, "--describe", "CLASS=TEXT", "by its name after the change")
-    parsing.add_ids(option, "--retire", "its labelled posts go back to review", "CLASS")
+    parsing.add_names(option, "--retire", "their labelled posts go back to review", "A,B")
     option("--preview", action="store_true", help="say what this would touch, and change nothing")
     parsing.add_yes(option)
     remote.add_wait(option)

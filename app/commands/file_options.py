@@ -10,7 +10,7 @@ from sitgraph.app.commands.output import flag
 from sitgraph.app.commands.parsing import AddOption
 
 TABLES = {
-    "edges": "a table of source and target, and optionally weight and kind",
+    "edges": "a table of source and target, and optionally weight and kind; may be repeated",
     "engagements": "a table of user and post",
     "labels": "a table of id and label, or a Label Studio export",
 }
@@ -47,7 +47,8 @@ _NODES_HELP = "tables of posts, or a graph file"
 def add_for_additions(option: AddOption, nargs: str = "*") -> None:
     option("nodes", type=parsing.path, nargs=nargs, metavar="FILE", help=_NODES_HELP)
     for name, meaning in TABLES.items():
-        option(flag(name), type=parsing.path, metavar="FILE", help=meaning)
+        action = "append" if name == "edges" else None
+        option(flag(name), type=parsing.path, action=action, metavar="FILE", help=meaning)
     option("--preset", choices=("reddit", "mastodon", "twarc", "none"), help="default: recognised")
     option("--encoding", metavar="NAME", help="of text files that are not UTF-8")
     option("--sheet", metavar="NAME", help="of a workbook of posts")
@@ -73,8 +74,9 @@ def for_additions(arguments: argparse.Namespace) -> dict[str, Any]:
     for name in _BY_KIND:
         by_kind = parsing.assigned(getattr(arguments, name))
         options[name] = {kind: parsing.names(text) for kind, text in by_kind.items()} or None
-    options |= {name: opened(getattr(arguments, name)) for name in TABLES}
-    return options | {"nodes": [opened(path) for path in arguments.nodes] or None}
+    options |= {name: opened(getattr(arguments, name)) for name in ("engagements", "labels")}
+    several = {"nodes": arguments.nodes, "edges": arguments.edges or []}
+    return options | {name: list(map(opened, paths)) or None for name, paths in several.items()}
 
 
 def for_new_graph(arguments: argparse.Namespace) -> dict[str, Any]:

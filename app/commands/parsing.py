@@ -3,6 +3,7 @@
 import argparse
 import csv
 import json
+import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -14,6 +15,28 @@ AddParser = Callable[..., argparse.ArgumentParser]
 # A parser's `add_argument`.
 AddOption = Callable[..., object]
 _LARGEST = 10_000_000
+
+
+class StrictParser(argparse.ArgumentParser):
+    """Refuses what would be passed over in silence: a repeat, or an unset variable's nothing."""
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self.register("action", None, _StoreOnce)
+        self.register("type", None, _filled)
+
+
+class _StoreOnce(argparse.Action):
+    def __call__(self, parser: Any, namespace: Any, values: Any, flag: str | None = None) -> None:
+        if flag and getattr(namespace, self.dest) is not self.default:
+            raise argparse.ArgumentError(self, "may be given only once")
+        setattr(namespace, self.dest, values)
+
+
+def _filled(text: str) -> str:
+    if not text:
+        raise argparse.ArgumentTypeError("must not be empty")
+    return text
 
 
 def at_least(least: int) -> Callable[[str], int]:
@@ -32,12 +55,13 @@ def seconds(text: str) -> float:
 
 
 def path(text: str) -> Path:
-    return Path(text).expanduser()
+    # Path's own method raises on a name such as ~$posts.xlsx.
+    return Path(os.path.expanduser(_filled(text)))  # noqa: PTH111
 
 
 def names(text: str) -> list[str]:
     """With commas between them, and quoted as in CSV if they hold one. `[]` is none."""
-    lines = [] if text.strip() == "[]" else text.splitlines()
+    lines = [] if text.strip() == "[]" else _filled(text).splitlines()
     return [name for row in csv.reader(lines, skipinitialspace=True) for name in row]
 
 
@@ -74,6 +98,10 @@ def typed(assignments: Iterable[tuple[str, str]]) -> Any:
 
 def add_ids(option: AddOption, flag: str, help: str, metavar: str = "ID") -> None:
     option(flag, nargs="+", action="extend", default=[], metavar=metavar, help=help)
+
+
+def add_names(option: AddOption, flag: str, help: str, metavar: str) -> None:
+    option(flag, type=names, action="extend", default=[], metavar=metavar, help=help)
 
 
 def add_config(option: AddOption) -> None:

@@ -56,7 +56,7 @@ def _predict(arguments: Arguments) -> None:
 
 def _check_files(arguments: Arguments) -> None:
     output = arguments.output
-    tables = [getattr(arguments, name) for name in file_options.TABLES]
+    tables = [*(arguments.edges or []), arguments.engagements, arguments.labels]
     for path in filter(None, [*arguments.nodes, *tables]):
         if not path.is_file():
             raise Invalid(f"There is no file {path}. It is read twice, so it cannot be a pipe.")

@@ -38,6 +38,7 @@ def add_to(add_parser: AddParser) -> None:
     option("--output", "-o", type=parsing.path, required=True, help="a file, or - for stdout")
     option("--format", choices=("csv", "jsonl", "parquet", "graphml"), help="default: by suffix")
     option("--with-text", action="store_true", default=None, help="beside each prediction")
+    option("--purpose", choices=("training", "audit"), help="of labels")
     _add_filters(option)
 
     option = remote.graph_command(add_parser, "score", _score, "predict a text, and store nothing")
@@ -97,8 +98,10 @@ def _note_if_unscored(graph: "Graph") -> None:
 def _export(graph: "Graph", arguments: Arguments, out: Output) -> None:
     if (is_piped := arguments.output == Path("-")) and out.as_json:
         raise Invalid("--json and the export cannot both go to stdout. Use --format jsonl.")
+    if is_piped and sys.stdout.isatty():
+        raise Invalid("Texts could control the terminal. Give -o a file, or use a pipe.")
     target = sys.stdout.buffer if is_piped else arguments.output
-    filters = _filters(arguments) | {"text": arguments.with_text}
+    filters = _filters(arguments) | {"text": arguments.with_text, "purpose": arguments.purpose}
     graph.export(target, arguments.contents, format=arguments.format, **filters)
     if not is_piped:
         out.json({"output": str(target)})

@@ -14,11 +14,12 @@ if TYPE_CHECKING:
 
 def add_to(add_parser: AddParser) -> None:
     option = remote.graph_command(
-        add_parser, "delete", _delete, "delete posts or edges, or else the whole graph"
+        add_parser, "delete", _delete, "delete posts, edges or the whole graph"
     )
     parsing.add_ids(option, "--nodes", "with their labels and history")
     ends = ("SOURCE", "TARGET")
     option("--edge", nargs=2, action="append", default=[], metavar=ends, help="may be repeated")
+    option("--all", action="store_true", help="the whole graph")
     option("--kind", help="of those edges (default: any)")
     parsing.add_yes(option)
     remote.add_wait(option)
@@ -46,11 +47,22 @@ def _named(graph: "Graph") -> str:
     return f"the graph {quoted(graph.state()['name'])} ({graph.id})"
 
 
+def _refuse_question(arguments: Arguments) -> None:
+    if arguments.question is not None:
+        raise Invalid(
+            "This applies to the whole graph, so leave out --question. `questions --delete` "
+            "deletes a question."
+        )
+
+
 def _delete(graph: "Graph", arguments: Arguments, out: Output) -> None:
     nodes, edges = arguments.nodes, [(*ends, arguments.kind) for ends in arguments.edge]
     if arguments.kind is not None and not edges:
         raise Invalid("--kind is for edges. Add --edge SOURCE TARGET.")
-    if not (nodes or edges):
+    _refuse_question(arguments)
+    if arguments.all == bool(nodes or edges):
+        raise Invalid("Say what to delete: --nodes and --edge, or --all for the whole graph.")
+    if arguments.all:
         return _delete_graph(graph, arguments, out)
     what = f"{counted(len(nodes), 'node')} and {counted(len(edges), 'edge')}"
     confirm(f"Delete {what} from {_named(graph)}?", yes=arguments.yes)
@@ -60,8 +72,6 @@ def _delete(graph: "Graph", arguments: Arguments, out: Output) -> None:
 
 
 def _delete_graph(graph: "Graph", arguments: Arguments, out: Output) -> None:
-    if arguments.question is not None:
-        raise Invalid("This would delete the whole graph. `questions --delete` deletes a question.")
     named, nodes = _named(graph), counted(graph.state()["counts"]["nodes"], "node")
     confirm(f"Delete {named}, with its {nodes} and all labels?", yes=arguments.yes)
     graph.delete()
@@ -77,17 +87,22 @@ def _erase(graph: "Graph", arguments: Arguments, out: Output) -> None:
         metadata and f"all with {pairs(metadata)}",
         arguments.before and f"all before {arguments.before}",
     ]
-    if not (what := " and ".join(str(each) for each in selections if each)):
-        raise Invalid("Say what to erase, with --nodes, --people, --metadata or --before.")
-    confirm(f"Erase {what} from {_named(graph)} for good?", yes=arguments.yes)
+    _refuse_question(arguments)
+    # Two would read as what both select, and erase what either does.
+    if len(chosen := list(filter(None, selections))) != 1:
+        raise Invalid("Say what to erase, with one of --nodes, --people, --metadata and --before.")
+    confirm(f"Erase {chosen[0]} from {_named(graph)} for good?", yes=arguments.yes)
     erased = graph.erase(
         arguments.nodes, people=arguments.people, metadata=metadata, before=arguments.before
     )
     what = f"{counted(erased['nodes'], 'node')} and {counted(erased['engagements'], 'engagement')}"
     remote.accepted(graph, arguments, out, erased, f"Erased {what}.")
+    if (arguments.nodes or arguments.people) and not (erased["nodes"] or erased["engagements"]):
+        raise Invalid("The graph has none of these. Check them, and put spaces between several.")
 
 
 def _retention(graph: "Graph", arguments: Arguments, out: Output) -> None:
+    _refuse_question(arguments)
     if arguments.days is None:
         state = graph.state()
     elif arguments.days == "off":

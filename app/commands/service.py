@@ -2,6 +2,7 @@
 
 import argparse
 import logging
+import os
 import signal
 import socket
 import sys
@@ -34,6 +35,8 @@ def add_to(add_parser: AddParser) -> None:
     option = command("serve", _serve, "run the API, and without a broker its worker too")
     option("--host", default="127.0.0.1", help="default: %(default)s")
     option("--port", type=int, default=8000, help="default: %(default)s")
+    # For a throwaway service, which must not outlive a parent that is killed.
+    option("--with-parent", action="store_true", help=argparse.SUPPRESS)
 
     option = command("worker", _work, "run a Celery worker process for each lane")
     option("--lanes", type=_lanes, default=_LANES, help="train, live or train,live (the default)")
@@ -115,7 +118,15 @@ def _serve(arguments: argparse.Namespace) -> None:
     config = uvicorn.Config(
         api, log_config=None, access_log=False, timeout_graceful_shutdown=_SHUTDOWN_SECONDS
     )
-    uvicorn.Server(config).run([listener])
+    server = uvicorn.Server(config)
+
+    def stop_at_end_of_input() -> None:
+        os.read(sys.stdin.fileno(), 1)
+        server.should_exit = True
+
+    if arguments.with_parent:
+        threading.Thread(target=stop_at_end_of_input, daemon=True).start()
+    server.run([listener])
 
 
 def _work(arguments: argparse.Namespace) -> None:

@@ -63,6 +63,8 @@ def _add(graph: "Graph", arguments: Arguments, out: Output) -> None:
             f"Added {counted(stored['added'], 'node')} and {counted(stored['edges'], 'edge')}, "
             f"edited {stored['edited']:,} and left {stored['unchanged']:,} unchanged."
         )
+        if stored["report"]:
+            reports.show(stored["report"], out)
     if remote.wait_if_asked(graph, arguments) and is_loading:
         reports.show(graph.report(), out)
 

@@ -32,8 +32,9 @@ class Graph(Table):
     """`version` rises by one for each node that comes, changes or goes after the upload.
 
     `numbered` is how many numbers its nodes have taken, of which none is used twice. `kinds` names
-    its kinds of edges and groups. `report` is what its latest load found. `restored_at` tells
-    workers that what they remember of it may no longer hold.
+    its kinds of edges and groups. `report` is what its latest load found, and `file_options` are
+    the columns that have been named for its nodes. `restored_at` tells workers that what they
+    remember of it may no longer hold.
     """
 
     __tablename__ = "graphs"
@@ -53,6 +54,7 @@ class Graph(Table):
     kinds: Mapped[list[str]] = mapped_column(server_default=f'["{PLAIN_KIND}"]')
     language: Mapped[str | None]
     report: Mapped[dict[str, Any] | None]
+    file_options: Mapped[dict[str, Any] | None]
     retention_days: Mapped[int | None]
     retention_run_at: Mapped[datetime | None]
 

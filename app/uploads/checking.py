@@ -38,6 +38,7 @@ def stored_graph(session: Session, question: Question) -> Destination:
         Config(**question.config),
         kinds=question.graph.kinds,
         node_count=question.graph.node_count,
+        file_options=question.graph.file_options or {},
         find=lambda ids: numbers_by_id(session, question, ids),
     )
 

@@ -1,8 +1,9 @@
 """An upload that came as files."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from itertools import chain
+from typing import Any
 
 from sitgraph.app.errors import Invalid
 from sitgraph.app.files.conventions import id_prefixes, together
@@ -14,6 +15,7 @@ from sitgraph.app.uploads.form import Form, FormFile
 from sitgraph.app.uploads.node_roles import NodeRoles, is_node_header, named_columns
 from sitgraph.app.uploads.node_rows import NodeReader, numeric_features
 from sitgraph.app.uploads.roles import Roles
+from sitgraph.app.uploads.schemas import FileOptions
 from sitgraph.app.uploads.side_tables import SideTable, is_side_header
 
 _BLANK_BYTES = 1024
@@ -24,7 +26,8 @@ class FileContent:
 
     is_export = True
 
-    def __init__(self, form: Form, findings: Findings) -> None:
+    def __init__(self, form: Form, findings: Findings, earlier: Mapping[str, Any] = {}) -> None:
+        self._earlier = FileOptions(**earlier)
         self.findings, self._options = findings, form.file_options()
         files = [file for file in form.files if file.field in ("nodes", "pairs") or _has_any(file)]
         opened = self._open_all(files)
@@ -36,7 +39,7 @@ class FileContent:
         nodes, edges = together(nodes, edges)
         sides += [("edges", table) for table in edges]
         sides += [(field, each.rows) for field, each in opened if field not in ("nodes", "edges")]
-        self._nodes = [NodeRoles(table, self._options, findings) for table in nodes]
+        self._nodes = [NodeRoles(table, self._options, self._earlier, findings) for table in nodes]
         self._sides = [
             SideTable(field, table, self._options, findings)
             for field, table in sides
@@ -68,7 +71,7 @@ class FileContent:
         return open_file(
             file.content,
             file.name,
-            is_header=partial(is_node_header, options)
+            is_header=partial(is_node_header, options, self._earlier)
             if is_nodes
             else partial(is_side_header, file.field, options),
             encoding=options.encoding,

@@ -1,6 +1,7 @@
 """Choosing the columns of a table of nodes. None gives edges unless the user or a preset says."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from sitgraph.app.errors import Invalid, quoted
 from sitgraph.app.files.conventions import DISPLAY_NAME, GEPHI
@@ -14,6 +15,7 @@ from sitgraph.app.uploads.schemas import FileOptions
 
 _GROUPS = (AUTHOR, THREAD, URL, HASHTAG, MENTION)
 _BY_OWN_NAME = ("label", "created_at")
+_ROLES = ("id", "text", *_BY_OWN_NAME, "features", "parent", *_GROUPS)
 _LIKELY = {
     "label": ("class", "category", "verdict", "decision", "annotation"),
     "created_at": ("created", "created_utc", "timestamp", "date", "time", "datetime", "posted_at"),
@@ -28,8 +30,7 @@ _LIKELY = {
 
 def named_columns(options: FileOptions) -> dict[str, list[str]]:
     """By role, as the report has them."""
-    roles = ("id", "text", *_BY_OWN_NAME, "features", "parent", *_GROUPS)
-    named = {role: getattr(options, role) for role in roles}
+    named = {role: getattr(options, role) for role in _ROLES}
     named |= {f"groups.{kind}": columns for kind, columns in (options.groups or {}).items()}
     named |= {f"parents.{kind}": columns for kind, columns in (options.parents or {}).items()}
     return {
@@ -39,8 +40,13 @@ def named_columns(options: FileOptions) -> dict[str, list[str]]:
     }
 
 
-def is_node_header(options: FileOptions, cells: list[str]) -> bool:
-    named = named_columns(options)
+def to_remember(options: FileOptions) -> dict[str, Any]:
+    """Files that are added later are read alike, or their posts would lack edges and authors."""
+    return options.model_dump(include={"preset", "groups", "parents", *_ROLES}, exclude_none=True)
+
+
+def is_node_header(options: FileOptions, earlier: FileOptions, cells: list[str]) -> bool:
+    named = named_columns(earlier) | named_columns(options)
     texts = (*USUAL["text"], "selftext")
     return not set(cells).isdisjoint([*named.get("id", ()), *USUAL["id"]]) and (
         named.get("text") == [] or not set(cells).isdisjoint([*named.get("text", ()), *texts])
@@ -48,14 +54,24 @@ def is_node_header(options: FileOptions, cells: list[str]) -> bool:
 
 
 class NodeRoles(Roles):
-    def __init__(self, table: Table, options: FileOptions, findings: Findings) -> None:
+    def __init__(
+        self, table: Table, options: FileOptions, earlier: FileOptions, findings: Findings
+    ) -> None:
+        """What was named `earlier` for the graph holds where this table has the columns."""
         super().__init__("nodes", table, findings)
-        named = named_columns(options)
+        self._earlier = named_columns(earlier)
+        named = {
+            role: columns
+            for role, columns in self._earlier.items()
+            if self._has_any(columns) or (not columns and role != "text")
+        } | named_columns(options)
         self._named = {role: list(map(self.own_name, named[role])) for role in named}
         # Gephi's users keep a node's text in `Label`.
         if named.get("text") == ["label"]:
             self._named.setdefault("label", [])
-        self.preset = presets.choose(options.preset, self.columns)
+        self.preset = presets.choose(
+            options.preset or (earlier.preset if earlier.preset == "none" else None), self.columns
+        )
         self.report.preset = self.preset.name if self.preset else None
 
     def own_name(self, column: str) -> str:
@@ -73,7 +89,7 @@ class NodeRoles(Roles):
     def choose(self) -> None:
         by_preset = self.preset.roles if self.preset else {}
         defaults = {role: [role] for role in _BY_OWN_NAME}
-        for role, columns in {**defaults, **by_preset, **self._named}.items():
+        for role, columns in {**self._earlier, **defaults, **by_preset, **self._named}.items():
             self.give(role, columns)
         unsettled = []
         for role in ("id", "text"):

@@ -23,6 +23,7 @@ from sitgraph.app.uploads.extending import Extension
 from sitgraph.app.uploads.form import Form
 from sitgraph.app.uploads.form_files import FileContent
 from sitgraph.app.uploads.json_body import GraphOutline, JsonContent, Outline, load_body
+from sitgraph.app.uploads.node_roles import to_remember
 from sitgraph.app.uploads.schemas import GraphCreated, GraphOptions, NodesStored, Report
 from sitgraph.app.uploads.upload import Destination, Upload
 from sitgraph.app.validation import parse
@@ -48,6 +49,7 @@ def create(
 
     def store(session: Session) -> GraphCreated:
         question = empty_graph(session, options, destination)
+        _remember_columns(question, body)
         if upload:
             training = _at_once(session, question, Creation(upload, actor))
         else:
@@ -70,12 +72,13 @@ def extend(
     if isinstance(body, bytes):
         return _upsert(access, graph, parse(NodesUpsert, load_body(body))), None
     findings, actor = Findings(), access.caller.name
-    content = _additions_in(body, findings)
     with _destination(access, graph) as destination:
+        content = _additions_in(body, findings, destination)
         upload = _checked_if_small(body, content, destination, inline_bytes)
 
     def store(session: Session) -> NodesStored:
         question = question_of(session, graph)
+        _remember_columns(question, body)
         if upload:
             done = _at_once(session, question, Extension(upload, actor))
             return NodesStored(**dict(done), report=findings.report)
@@ -87,6 +90,12 @@ def extend(
 
     status = None if upload else ACCEPTED
     return access.write(store, upload.summary if upload else None, status), status
+
+
+def _remember_columns(question: Question, body: bytes | Form) -> None:
+    if isinstance(body, Form):
+        graph = question.graph
+        graph.file_options = (graph.file_options or {}) | to_remember(body.file_options())
 
 
 def _upsert(access: Access, graph: str, body: NodesUpsert) -> NodesStored:
@@ -112,7 +121,7 @@ def try_creating(body: bytes | Form) -> Report:
 
 def try_extending(access: Access, graph: str, body: bytes | Form) -> Report:
     with _destination(access, graph) as destination, _dry_run() as (findings, run):
-        run(_additions_in(body, findings), destination)
+        run(_additions_in(body, findings, destination), destination)
     return findings.report
 
 
@@ -137,13 +146,11 @@ def _graph_in(
     return body.graph_options(**defaults), partial(FileContent, body)
 
 
-def _additions_in(body: bytes | Form, findings: Findings) -> Content:
+def _additions_in(body: bytes | Form, findings: Findings, destination: Destination) -> Content:
     if isinstance(body, bytes):
         return JsonContent(parse(Outline, load_body(body)), findings)
     body.check_fields(is_new_graph=False)
-    if body.file_options().text == []:
-        raise Invalid("text: with no column, stored nodes would lose their texts. Name one.")
-    return FileContent(body, findings)
+    return FileContent(body, findings, destination.file_options)
 
 
 @contextmanager

@@ -36,6 +36,7 @@ class Destination:
     descriptions: dict[str, str] = field(default_factory=dict)
     kinds: list[str] = field(default_factory=lambda: [PLAIN_KIND])
     node_count: int = 0
+    file_options: dict[str, Any] = field(default_factory=dict)
     find: Callable[[Collection[str]], Collection[str]] | None = None
 
     @property

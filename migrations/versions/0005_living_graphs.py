@@ -144,6 +144,7 @@ def upgrade() -> None:
     )
     op.add_column("graphs", sa.Column("language", sa.String(), nullable=True))
     op.add_column("graphs", sa.Column("report", sa.JSON(none_as_null=True), nullable=True))
+    op.add_column("graphs", sa.Column("file_options", sa.JSON(none_as_null=True), nullable=True))
     op.add_column("graphs", sa.Column("retention_days", sa.Integer(), nullable=True))
     op.add_column("graphs", sa.Column("retention_run_at", sa.DateTime(), nullable=True))
 

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import psycopg
 import pytest
+from sqlalchemy import delete
 
 from sitgraph.app.errors import DatabaseAway
 from sitgraph.app.graphs import service as graphs
@@ -12,7 +13,7 @@ from sitgraph.app.settings import Settings
 from sitgraph.app.storage.database import Database
 from sitgraph.app.storage.postgres import end_stalled_writers
 from sitgraph.app.storage.schema import migrate
-from sitgraph.app.tables import Lane
+from sitgraph.app.tables import Lane, TextVector
 from sitgraph.workers.leases import claim
 from tests.deployment import wait_for
 
@@ -49,18 +50,17 @@ def test_migrations_that_start_at_once_run_once(tmp_path, database_url, caplog):
     assert caplog.messages.count("Migrated the database") == 1
 
 
-@pytest.mark.postgres
-def test_an_upload_waits_for_a_deletion_that_takes_its_vectors(service):
-    old = service.create(rounds=0)
+def test_vectors_that_a_deletion_takes_from_under_another_graph_are_made_again(service):
+    graph = service.create(rounds=0)
     service.work()
-    with ThreadPoolExecutor() as pool:
-        with service.database.write() as session:
-            graphs.remove(session, graphs.question_of(session, old).graph)
-            new = pool.submit(service.create, rounds=0)
-            wait_for(service.waits_for_a_lock, 20)
-        graph = new.result()
+    before = service.predictions(graph)
+    with service.database.write() as session:
+        session.execute(delete(TextVector))
+    service.runner.work.clear()
+    service.label(graph, "n0")
     service.work()
-    assert len(service.predictions(graph)) == 90
+    assert service.get(f"/graphs/{graph}")["error"] is None
+    assert service.predictions(graph) == before
 
 
 @pytest.mark.postgres

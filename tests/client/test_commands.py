@@ -164,7 +164,7 @@ def test_what_destroys_data_asks_first(sitgraph, graph, monkeypatch):
     graph.add_question("false")
     before = graph.wait(60, progress=False)
     for command, *options in (
-        ["delete"],
+        ["delete", "--all"],
         ["delete", "--nodes", "n10"],
         ["erase", "--people", "u11"],
         ["retention", 1],
@@ -178,9 +178,7 @@ def test_what_destroys_data_asks_first(sitgraph, graph, monkeypatch):
     assert graph.state() == before
 
     monkeypatch.setattr(sys, "stdin", Terminal("y\n"))
-    assert (
-        sitgraph.json("erase", "posts", "--people", "u11", "--before", "2026-03-02")["nodes"] == 8
-    )
+    assert sitgraph.json("erase", "posts", "--people", "u11")["nodes"] == 3
     edge = next(graph.edges())
     assert (
         sitgraph.json("delete", "posts", "--edge", edge["source"], edge["target"], "-y")["edges"]
@@ -189,8 +187,33 @@ def test_what_destroys_data_asks_first(sitgraph, graph, monkeypatch):
     assert "Deleted 1 node" in sitgraph.text("delete", "posts", "--nodes", "n10", "--yes")
     assert sitgraph.json("retention", "posts", 9000, "--yes") == {"retention_days": 9000}
     assert sitgraph.text("retention", "posts", "off") == "Posts are kept.\n"
-    sitgraph.text("delete", "posts", "--yes")
+    for command, *options in (["delete"], ["erase", "--people", "u1", "--before", "2027-01-01"]):
+        assert "Say what to" in sitgraph.refusal(command, "posts", *options, "--yes")
+    assert "none of these" in sitgraph.refusal("erase", "posts", "--nodes", "n1,n2", "--yes")
+    sitgraph.text("delete", "posts", "--all", "--yes")
     assert sitgraph.refusal("status", "posts") == "No graph has the id or name 'posts'."
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        (["--text", ""], "--text: must not be empty"),
+        (["--token", ""], "--token: must not be empty"),
+        (["--labels", "a.csv", "--labels", "b.csv"], "only once"),
+        (["--edges", "~$edges.csv"], "~$edges.csv"),
+    ],
+)
+def test_nothing_that_was_given_is_passed_over(sitgraph, run, posts, options, expected):
+    ran = run("upload", posts, *options)
+    assert ran.status
+    assert expected in ran.err
+
+
+def test_edges_may_be_in_several_files(sitgraph, posts, tmp_path):
+    for number in (1, 2):
+        (tmp_path / f"{number}.csv").write_text(f"source,target\nn0,n{number}\n")
+    report = sitgraph.json("upload", posts, "--dry-run", "--edges", "1.csv", "--edges", "2.csv")
+    assert report["edges"] == {"link": 2}
 
 
 def test_the_admin_token_is_only_for_this_machine(sitgraph, monkeypatch, tmp_path):

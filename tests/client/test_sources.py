@@ -102,7 +102,12 @@ def test_a_frame_keeps_its_ids_gaps_and_types(client):
     assert (first["groups"], second["groups"]) == ({"hashtag": ["x", "y"]}, {"hashtag": ["x"]})
     assert first["metadata"] == {"forum": "a", "price": "1.10"}
     assert second["metadata"] == {"price": "2026-03-01T00:00:00"}
-    graph.label(pd.Series([0, np.nan], index=[LONG + 2, 7]))
+    verdicts = pd.Series([0, np.nan], index=[LONG + 2, 7])
+    with pytest.raises(InvalidInput, match="may be row numbers"):
+        graph.label(verdicts)
+    with pytest.raises(InvalidInput, match="not as a DataFrame"):
+        graph.erase(verdicts.to_frame())
+    graph.label(verdicts.rename_axis("id"))
     assert [node["label"] for node in graph.nodes()] == ["1", "0", "0"]
 
 
@@ -185,8 +190,7 @@ def test_dicts_have_the_apis_own_fields_and_side_tables_come_along(client):
 
 def test_adding_blanks_no_stored_text_and_a_batch_may_be_empty(client):
     graph = client.upload([{"id": "a", "text": "one"}])
-    with pytest.raises(InvalidInput, match=r"nodes\[0\] has no text"):
-        graph.add([{"id": "a", "label": "x"}, {"id": "b", "text": "two"}])
+    graph.add([{"id": "a", "label": "x"}, {"id": "b", "text": "two"}])
     (source := nx.Graph([("a", "b")])).add_node("b", text="two")
     assert graph.add(source)["edges"] == 1
     assert graph.add([])["added"] == graph.add(pd.DataFrame())["added"] == 0

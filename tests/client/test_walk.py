@@ -99,3 +99,20 @@ def test_predict_leaves_nothing_when_it_is_stopped(tmp_path, scratch, posts, sen
     assert process.returncode == 128 + number
     assert (set(tmp_path.iterdir()), homes(scratch)) == ({posts, scratch}, [])
     wait_for(lambda: not any(child.is_running() for child in children))
+
+
+def test_the_service_of_a_predict_that_is_killed_stops_too(tmp_path, scratch, posts):
+    command = [*SITGRAPH, "predict", posts, "-o", tmp_path / "out.csv"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        process.stderr.readline()
+        children = psutil.Process(process.pid).children(recursive=True)
+        process.kill()
+    assert children
+    wait_for(lambda: all(map(has_ended, children)))
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True

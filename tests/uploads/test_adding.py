@@ -58,7 +58,6 @@ def test_a_file_of_labels_is_enough_and_changes_only_what_differs(service):
         ),
         ({"edges": "source,target\na,z\n"}, "line 2, column target: there is no node 'z'"),
         ({"nodes": "id,text\na,x\nc,z\nd,z\ne,z\n"}, "SITGRAPH_MAX_NODES"),
-        ({"nodes": FIRST, "text": "[]"}, "would lose their texts"),
         ({"nodes": FIRST, "classes": "a,b"}, "Unknown form field 'classes'"),
     ],
 )
@@ -86,3 +85,22 @@ def test_a_deleted_account_joins_nobody_in_json_either(service):
     node = {"id": "b", "text": "y", "groups": {"author": "[deleted]"}}
     service.upsert(graph["id"], node, engagements=engagements)
     assert joins(service, graph)[1] == {("engagement", "ana"): {"a"}}
+
+
+@pytest.mark.parametrize("inline_bytes", [0, 2**20])
+def test_later_files_are_read_as_the_upload_was(start_service, inline_bytes):
+    service, header = start_service(inline_upload_bytes=inline_bytes), "key,words,by,to,verdict\n"
+    roles = {"id": "key", "text": "words", "author": "by", "parent": "to", "label": "verdict"}
+    graph = service.call(
+        "POST", "/graphs", **form(name="g", nodes=header + "a,x,ana,,p\n", **roles)
+    )
+    for rows in (header + "b,y,ana,a,q\n", "id,text,label\nc,z,p\n"):
+        service.work()
+        service.call("POST", f"/graphs/{graph['id']}/nodes", **form(nodes=rows))
+    service.work()
+    stored = service.get(f"/graphs/{graph['id']}/nodes")["items"][1:]
+    assert [(node["text"], node["label"], node["groups"]) for node in stored] == [
+        ("y", "q", {"author": ["ana"]}),
+        ("z", "p", {}),
+    ]
+    assert service.get(f"/graphs/{graph['id']}")["counts"]["edges"] == 1
