@@ -11,9 +11,10 @@ from typing import Any
 from benchmarks.measure import environment_of, parse_arguments, print_table, seconds
 from sitgraph.app.demo.dataset import Dataset
 from sitgraph.app.local_service import LocalService, local_service
+from sitgraph.app.storage.bulk import chunks
 from sitgraph_core.text_encoder import TextEncoder
 
-SINGLES, BATCH = 100, 1000
+SINGLES, BATCHES, BATCH = 100, 3, 1000
 _POLL_SECONDS, _PAUSE_SECONDS = 0.01, 0.1
 
 
@@ -46,6 +47,16 @@ def until_predicted(service: LocalService, graph: str, body: dict[str, Any]) -> 
     return time.perf_counter() - start
 
 
+def batch_rates(
+    service: LocalService, graph: str, body: dict[str, Any], encoder: TextEncoder
+) -> tuple[float, float]:
+    """Posts a second, ours and the bare encoder's, one right after the other on an idle service."""
+    list(service.watch(graph))
+    texts = [node["text"] for node in body["nodes"]]
+    encoding = seconds(lambda: encoder.encode(texts), repeats=2)
+    return len(texts) / until_predicted(service, graph, body), len(texts) / encoding
+
+
 def during_rounds(
     service: LocalService, graph: str, bodies: list[dict[str, Any]], labels: Iterator[Any] | None
 ) -> list[float]:
@@ -67,31 +78,24 @@ def during_rounds(
 
 def main() -> None:
     whole, settings = parse_arguments(__doc__)
-    data, bodies = split(whole, 2 * SINGLES + BATCH)
+    data, bodies = split(whole, 1 + BATCHES * BATCH + 2 * SINGLES)
     labelled = data.sample(min_per_class=1, seed=0)
     more = ({"node": node, "label": label} for node, label in data.truth.items())
-    batch, encoder = joined(bodies[1 : 1 + BATCH]), TextEncoder(settings)
-    texts = [node["text"] for node in batch["nodes"]]
-    encoding = seconds(lambda: encoder.encode(texts), repeats=2)
-
-    environment = environment_of(settings)
+    encoder, environment = TextEncoder(settings), environment_of(settings)
     with tempfile.TemporaryDirectory() as home, local_service(Path(home), environment) as service:
         graph = service.call("POST", "/graphs", data.upload(labelled, {"rounds": 1}))["id"]
         list(service.watch(graph))
         first = until_predicted(service, graph, bodies[0])
-        batched = until_predicted(service, graph, batch)
-        list(service.watch(graph))
-        singles = bodies[1 + BATCH :]
+        batches, singles = chunks(bodies[1 : -2 * SINGLES], BATCH), bodies[-2 * SINGLES :]
+        rates = [batch_rates(service, graph, joined(batch), encoder) for batch in batches]
         waits = {
             "During a round": during_rounds(service, graph, singles[:SINGLES], None),
             "With labels too": during_rounds(service, graph, singles[SINGLES:], more),
         }
 
     print(f"{data.name}: the first post, which loads the encoder, took {first:.2f} s")
-    print(
-        f"A batch of {BATCH}: {BATCH / batched:.0f} a second, {encoding / batched:.0%} of the "
-        f"encoder's own {BATCH / encoding:.0f}\n"
-    )
+    for ours, own in rates:
+        print(f"A batch: {ours:.0f} a second, {ours / own:.0%} of the encoder's own {own:.0f}")
     rows = [
         [
             name,

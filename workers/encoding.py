@@ -18,7 +18,7 @@ from sitgraph.workers.numbering import Numbering
 from sitgraph.workers.stored_graph import StoredGraph
 from sitgraph.workers.text_vectors import (
     VECTOR_TYPE,
-    completed,
+    completed_and_stored,
     encoder_like,
     store_missing_vectors,
     unpacked,
@@ -67,7 +67,7 @@ def encode_graph(
     if not stored or sum(node.vector is None for node in stored.nodes) > shard_size:
         store_missing_vectors(lease, question, encoder_like(models, identity), shard_size, progress)
         stored = read()
-    graph = stored.tensors(unpacked(completed(stored.nodes, models, identity)))
+    graph = stored.tensors(unpacked(completed_and_stored(lease, stored.nodes, models, identity)))
     while True:
         progress.advance("fitting")
         transforms, basis = _to_build_on(encoding, stored)
@@ -75,10 +75,9 @@ def encode_graph(
         views = build_views(graph, transforms, progress)
         if len(transforms) == already_fitted:
             break
+        fitted = Encoding(text_encoder=identity, basis=basis)
         with lease.write() as (session, _):
-            if _keep(
-                session, stored, encoding, Encoding(text_encoder=identity, basis=basis), transforms
-            ):
+            if _keep(session, stored, encoding, fitted, transforms):
                 break
         encoding = _encoding(lease, question)
         if encoding and encoding.text_encoder != identity:
@@ -122,9 +121,7 @@ def _keep(
         new.fitted_nodes, new.fitted_version = len(stored.nodes), stored.version
     session.merge(new)
     if not read:
-        for question in questions.all_of(
-            session, session.get_one(Question, stored.question.key).graph
-        ):
+        for question in questions.all_of(session, stored.question.graph):
             jobs.note_encoded(session, question)
     return True
 

@@ -1,21 +1,25 @@
 """A served set's local model, with all else that it takes to score a text."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import safetensors.torch
 import torch
 from sqlalchemy import exists, select, update
+from sqlalchemy.orm import Session
+from torch import Tensor
 
 from sitgraph.app.tables import Encoding, Node, Prediction, PredictionSet, Question, Round
 from sitgraph.workers.encoding import EncodedGraph
 from sitgraph.workers.leases import Lease
 from sitgraph.workers.stored_graph import StoredGraph
+from sitgraph.workers.surroundings import Joins, surround
 from sitgraph.workers.text_vectors import completed, unpacked
 from sitgraph_core.config import Config
 from sitgraph_core.errors import ModelError
-from sitgraph_core.local import LocalModel
+from sitgraph_core.local import LocalAnswers, LocalModel
 from sitgraph_core.models import Models
 from sitgraph_core.progress import Progress
 from sitgraph_core.serving import QUICK, model_name
@@ -50,6 +54,20 @@ class LocalScorer:
                 return cls(LocalModel.load(parts), transforms, *about)
         graph = whole()
         return cls(_refit(lease, question, models, graph), graph.transforms, *about)
+
+    def score(
+        self,
+        session: Session,
+        question: Question,
+        nodes: Sequence[Any],
+        vectors: list[bytes],
+        joins: Joins,
+    ) -> tuple[LocalAnswers, Tensor]:
+        """Also returns the numbers of the nodes, and then of those that explain them."""
+        arrivals, numbers = surround(
+            session, question, nodes, unpacked(vectors), joins, self.model.num_classes
+        )
+        return self.model.score(arrivals, self.transforms), numbers
 
 
 def _refit(lease: Lease, question: Question, models: Models, whole: EncodedGraph) -> LocalModel:

@@ -17,11 +17,10 @@ from sitgraph_core.local import MAX_GROUP_MATES, Arrivals
 # Source, target, kind and weight; and node, kind and name.
 Link = tuple[int, int, int, float]
 Place = tuple[int, int, str]
+Joins = tuple[list[Link], list[Place]]
 
 
-def stored_joins(
-    session: Session, question: Question, nodes: list[int]
-) -> tuple[list[Link], list[Place]]:
+def stored_joins(session: Session, question: Question, nodes: list[int]) -> Joins:
     edges = select(Edge.number, Edge.source, Edge.target, Edge.kind, Edge.weight)
     edges = edges.filter_by(graph_key=question.graph_key)
     either = union(*(edges.where(end.in_(nodes)) for end in (Edge.source, Edge.target)))
@@ -42,7 +41,7 @@ def surround(
     question: Question,
     nodes: Sequence[Any],
     text_vectors: Tensor,
-    joins: tuple[list[Link], list[Place]],
+    joins: Joins,
     num_classes: int,
 ) -> tuple[Arrivals, Tensor]:
     """Also returns the number of each node in them. One without a prediction is left out."""

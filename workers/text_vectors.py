@@ -47,7 +47,18 @@ def completed(nodes: Sequence[Any], models: Models, identity: str) -> list[bytes
     return [node.vector or next(made) for node in nodes]
 
 
-def store(session: Session, identity: str, vector_by_text: Mapping[str, bytes]) -> None:
+def completed_and_stored(
+    lease: Lease, nodes: Sequence[Any], models: Models, identity: str
+) -> list[bytes]:
+    vectors = completed(nodes, models, identity)
+    pairs = zip(nodes, vectors, strict=True)
+    if made := {node.text: vector for node, vector in pairs if node.vector is None}:
+        with lease.write() as (session, _):
+            _store(session, identity, made)
+    return vectors
+
+
+def _store(session: Session, identity: str, vector_by_text: Mapping[str, bytes]) -> None:
     rows = [
         {"text_hash": text_hash(text), "text_encoder": identity, "vector": vector}
         for text, vector in vector_by_text.items()
@@ -107,5 +118,5 @@ def encode_shard(
         texts = sorted(nodes.texts(session, question, request["nodes"]).values(), key=text_hash)
     vectors = _packed(encoder, texts) if texts else []
     with lease.write() as (session, _):
-        store(session, encoder.identity, dict(zip(texts, vectors, strict=True)))
+        _store(session, encoder.identity, dict(zip(texts, vectors, strict=True)))
     progress.advance("encoding", request["cost"])

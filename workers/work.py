@@ -13,7 +13,7 @@ from sitgraph.app.settings import Settings
 from sitgraph.app.storage.database import Database
 from sitgraph.app.tables import Encoding, Kind, Query, Question, Round, Shard, Status
 from sitgraph.workers import publishing, shards
-from sitgraph.workers.arrivals import score_arrivals, score_text
+from sitgraph.workers.arrivals import score_arrivals
 from sitgraph.workers.checkpoints import keep_pretrained, load_checkpoint
 from sitgraph.workers.encoding import EncodedGraph
 from sitgraph.workers.leases import Lease, LeaseLost
@@ -22,6 +22,7 @@ from sitgraph.workers.loading import load
 from sitgraph.workers.review import keep_review, oldest_version, refresh_review
 from sitgraph.workers.scoring import Helper, score_in_shards
 from sitgraph.workers.snapshot import Snapshot, take_snapshot
+from sitgraph.workers.text_scores import score_text
 from sitgraph.workers.text_vectors import encode_shard
 from sitgraph.workers.workbench import Workbench
 from sitgraph_core.backbones.base import Setup, build
@@ -80,13 +81,12 @@ class Work:
             bench.graph(lease, question, progress)
         with lease.database.read() as session:
             snapshot = take_snapshot(session, lease.job.question_key, lease.job.key)
-            oldest = (
-                oldest_version(session, snapshot.question) if lease.job.kind == Kind.QUEUE else None
-            )
+            is_queue = lease.job.kind == Kind.QUEUE
+            oldest = oldest_version(session, snapshot.question) if is_queue else None
         # The graph comes second, so that it has every labelled node.
         graph = bench.graph(lease, snapshot.question, progress, oldest)
         snapshot = snapshot.by_row(graph.numbering)
-        if lease.job.kind == Kind.QUEUE:
+        if is_queue:
             heads = bench.name_heads(lease, snapshot.question, graph)
             lease.pause()
             quick = bench.quick_model(lease, snapshot, graph)
@@ -123,11 +123,10 @@ class Work:
                 raise LeaseLost
             request = query.request
         if question.is_link:
-            graph, models = (
-                self._bench.graph(lease, question, progress),
-                self._bench.models(question),
+            graph = self._bench.graph(lease, question, progress)
+            reply = answer_about_pairs(
+                lease, graph, request, self._bench.models(question), progress
             )
-            reply = answer_about_pairs(lease, graph, request, models, progress)
         else:
             reply = score_text(lease, self._bench, question, request)
         with lease.write() as (session, job):
