@@ -4,10 +4,12 @@ from collections.abc import Iterable
 from typing import Any
 
 from sqlalchemy import select
-from sqlalchemy.orm import InstrumentedAttribute, Session
+from sqlalchemy.orm import Bundle, InstrumentedAttribute, Session
 
 from sitgraph.app.storage.bulk import chunks
 from sitgraph.app.tables import Node, Question
+
+_TEXT_IDENTITY: Bundle[Any] = Bundle("text", Node.text_hash, Node.text_version)
 
 
 def numbers_by_id(session: Session, question: Question, ids: Iterable[str]) -> dict[str, int]:
@@ -19,8 +21,10 @@ def ids_by_number(session: Session, question: Question, numbers: Iterable[int]) 
     return _look_up(session, question, Node.number, numbers, Node.id)
 
 
-def text_hashes(session: Session, question: Question, numbers: Iterable[int]) -> dict[int, bytes]:
-    return _look_up(session, question, Node.number, numbers, Node.text_hash)
+def hashes_and_versions(
+    session: Session, question: Question, numbers: Iterable[int]
+) -> dict[int, Any]:
+    return _look_up(session, question, Node.number, numbers, _TEXT_IDENTITY)
 
 
 def text_versions(session: Session, question: Question, numbers: Iterable[int]) -> dict[int, int]:
@@ -36,7 +40,7 @@ def _look_up(
     question: Question,
     by: InstrumentedAttribute[Any],
     values: Iterable[Any],
-    wanted: InstrumentedAttribute[Any],
+    wanted: InstrumentedAttribute[Any] | Bundle[Any],
 ) -> dict[Any, Any]:
     query = select(by, wanted).where(Node.graph_key == question.graph_key)
     return {

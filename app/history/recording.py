@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
+from functools import lru_cache
+from typing import Any
 
-from sqlalchemy import case, func, insert, literal, update
+from sqlalchemy import Insert, Integer, Select, bindparam, case, func, insert, update
 from sqlalchemy.orm import Session, aliased
 
 from sitgraph.app.predictions import overlay
@@ -14,6 +16,10 @@ from sitgraph.app.webhooks import crossings
 
 # Every refit moves every confidence a little, and a row for each would swamp the feed.
 CONFIDENCE_STEP = 0.05
+_AT = bindparam("at", type_=Serving.since.type)
+_ENDING = (
+    update(Serving).where(Serving.key.in_(bindparam("keys", expanding=True))).values(until=_AT)
+)
 
 
 @contextmanager
@@ -33,8 +39,27 @@ def changing(
 def _record(
     session: Session, question: Question, nodes: list[int] | None, moment: datetime
 ) -> None:
-    at, standing = literal(moment, Serving.since.type), aliased(Serving)
-    label = case(dict(enumerate(question.classes)), value=overlay.class_number)
+    standing, renewal = _statements(tuple(question.classes), of_all=nodes is None)
+    values: dict[str, Any] = {
+        "question": question.key,
+        "graph": question.graph_key,
+        "set": question.served_key,
+    }
+    values |= {"nodes": nodes, "at": moment}
+    session.flush()
+    connection = session.connection()
+    if replaced := connection.scalars(standing, values).all():
+        connection.execute(renewal, values)
+    for keys in chunks(filter(None, replaced)):
+        connection.execute(_ENDING, {"keys": keys, "at": moment})
+
+
+# Building them takes far longer than running them for one label.
+@lru_cache(maxsize=64)
+def _statements(classes: tuple[str, ...], *, of_all: bool) -> tuple[Select[Any], Insert]:
+    """For the nodes whose answer has changed: the old one's key or null, and adding the new."""
+    standing, question_key = aliased(Serving), bindparam("question", type_=Integer)
+    label = case(dict(enumerate(classes)), value=overlay.class_number)
     text_version = case(
         (overlay.is_expert, Node.text_version),
         else_=func.coalesce(Prediction.text_version, Node.text_version),
@@ -42,7 +67,7 @@ def _record(
     columns = {
         "question_key": Question.key,
         "node": Node.number,
-        "since": at,
+        "since": _AT,
         "label": label,
         "confidence": overlay.confidence,
         "source": case((overlay.class_number.is_not(None), overlay.source)),
@@ -57,21 +82,18 @@ def _record(
         | (standing.text_version != text_version)
     )
     changed = (
-        overlay.predictions_of(question.served_key)
+        overlay.predictions_of(bindparam("set", type_=Integer))
         .outerjoin(
             standing,
-            (standing.question_key == question.key)
+            (standing.question_key == question_key)
             & (standing.node == Node.number)
             & standing.until.is_(None),
         )
-        .where(Question.key == question.key, Node.graph_key == question.graph_key, differs)
+        .where(Question.key == question_key, Node.graph_key == bindparam("graph"), differs)
         .with_only_columns(*columns.values())
     )
-    if nodes is not None:
-        changed = changed.where(Node.number.in_(nodes))
-    # One for each changed node, and None where it has had no answer.
-    replaced = session.connection().scalars(changed.with_only_columns(standing.key)).all()
-    if replaced:
-        session.execute(insert(Serving).from_select(list(columns), changed))
-    for keys in chunks(filter(None, replaced)):
-        session.connection().execute(update(Serving).where(Serving.key.in_(keys)).values(until=at))
+    if not of_all:
+        changed = changed.where(Node.number.in_(bindparam("nodes", expanding=True)))
+    return changed.with_only_columns(standing.key), insert(Serving).from_select(
+        list(columns), changed
+    )

@@ -127,7 +127,7 @@ def request_queue_if_behind(session: Session, question: Question) -> None:
 
 def request_arrivals(session: Session, question: Question) -> None:
     """Have the served model score the nodes that are newer than its predictions."""
-    if question.served_key and not question.is_link:
+    if question.graph.version and question.served_key and not question.is_link:
         scored = session.get_one(PredictionSet, question.served_key).scored_version
         if scored < question.graph.version:
             _enqueue_once(session, question, Kind.ARRIVALS, Lane.LIVE)

@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Select, select
 from sqlalchemy.orm import Session
 
-from sitgraph.app.graphs.nodes import text_hashes, text_versions
+from sitgraph.app.graphs.nodes import hashes_and_versions
 from sitgraph.app.labels.classes import folded
 from sitgraph.app.labels.schemas import LabelEventState, PairEventState
 from sitgraph.app.links.pairs import with_ends
@@ -26,17 +26,14 @@ def write(
     for subjects in chunks(verdicts):
         ends = pair_ends(subjects).tolist() if question.is_link else [[node] for node in subjects]
         nodes = {node for own in ends for node in own}
-        hashes, versions = (
-            text_hashes(session, question, nodes),
-            text_versions(session, question, nodes),
-        )
+        texts = hashes_and_versions(session, question, nodes)
         rows = (
             common
             | dict(zip(("label", "purpose"), verdicts[subject], strict=True))
             | {
                 "subject": subject,
-                "text_hash": b"".join(hashes[node] for node in own),
-                "text_version": max(versions[node] for node in own),
+                "text_hash": b"".join(texts[node].text_hash for node in own),
+                "text_version": max(texts[node].text_version for node in own),
             }
             for subject, own in zip(subjects, ends, strict=True)
         )
