@@ -1,10 +1,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
+VENDOR := app/console/static/vendor
 TORCH := torch==2.13.0
 # PyPI's torch for Linux is the CUDA build, several GB that a machine without a GPU cannot use.
 TORCH_INDEX := $(if $(shell nvidia-smi -L 2>/dev/null | grep GPU),,--index-url https://download.pytorch.org/whl/cpu)
 
-.PHONY: install demo test drill lint bench
+.PHONY: install demo test drill lint lint-console vendor bench
 
 install: .venv/installed
 
@@ -24,13 +25,32 @@ drill: install
 	$(BIN)/python -m tests.drill $(if $(FAULTS),--faults $(FAULTS)) $(if $(SEED),--seed $(SEED))
 
 # mypy cannot follow the renaming in pyproject.toml, so it gets links under the installed names.
-lint: install
+lint: install lint-console
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	mkdir -p build/names/sitgraph
 	ln -sf ../../../app ../../../migrations ../../../workers build/names/sitgraph/
 	MYPYPATH=build/names $(BIN)/mypy -p sitgraph -p sitgraph_client -p sitgraph_core -p benchmarks
 	$(BIN)/lint-imports
+
+node_modules/installed: package.json
+	npm install --silent --no-package-lock --no-audit --no-fund
+	touch $@
+
+# The console's types for the API come from the API, so a reply that it misreads fails here.
+lint-console: install node_modules/installed
+	mkdir -p build
+	$(BIN)/python -m tests.console.openapi > build/openapi.json
+	npx openapi-typescript build/openapi.json --output build/api.d.ts
+	npx biome ci
+	npx tsc
+
+vendor: node_modules/installed
+	cp node_modules/preact/dist/preact.mjs $(VENDOR)/preact.js
+	cp node_modules/preact/hooks/dist/hooks.mjs $(VENDOR)/hooks.js
+	cp node_modules/htm/dist/htm.mjs $(VENDOR)/htm.js
+	cp node_modules/preact/LICENSE $(VENDOR)/preact.LICENSE
+	cp node_modules/htm/LICENSE $(VENDOR)/htm.LICENSE
 
 bench: install
 	$(if $(DATA),,$(error Name a folder with nodes.csv and edges.csv: make bench DATA=FOLDER))

@@ -13,9 +13,11 @@ from sitgraph.app.audits.endpoints import router as audits
 from sitgraph.app.auth.admin_token import admin_token
 from sitgraph.app.auth.callers import Callers
 from sitgraph.app.auth.endpoints import router as tokens
+from sitgraph.app.auth.sign_in import SignInLink
 from sitgraph.app.background import repeating
 from sitgraph.app.changes.endpoints import router as changes
 from sitgraph.app.classes.endpoints import router as classes
+from sitgraph.app.console.endpoints import serve_console
 from sitgraph.app.erasure.endpoints import router as erasure
 from sitgraph.app.explanations.endpoints import router as explanations
 from sitgraph.app.exports.endpoints import router as exports
@@ -78,6 +80,7 @@ def create_api(settings: Settings) -> FastAPI:
         summary="Classify every node of a text-attributed graph from about 1% of its labels.",
         version=version("sitgraph"),
         lifespan=lifespan,
+        docs_url=None,
         redoc_url=None,
     )
     metrics = CollectorRegistry()
@@ -85,9 +88,11 @@ def create_api(settings: Settings) -> FastAPI:
     ProcessCollector(registry=metrics)
     api.state.settings, api.state.metrics = settings, metrics
     api.state.database, api.state.broker = database, broker
+    api.state.sign_in_link = SignInLink()
     api.add_middleware(Gate, callers=Callers(database, admin_token(settings)), stated=settings)
     api.add_middleware(Observer, registry=metrics)
     handle_errors(api)
     for router in _ROUTERS:
         api.include_router(router, responses={"4XX": REFUSAL})
+    serve_console(api)
     return api

@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import re
 import secrets
 import socket
 import subprocess
@@ -29,6 +30,11 @@ class LocalService:
     client: httpx.Client
     token: str
     process: subprocess.Popen[bytes]
+    log: Path
+
+    @property
+    def sign_in_link(self) -> str:
+        return re.findall(r"http\S+/#/sign-in\S+", self.log.read_text())[-1]
 
     @cached_property
     def api(self) -> Client:
@@ -86,7 +92,7 @@ def local_service(home: Path, settings: Mapping[str, str] = {}) -> Iterator[Loca
                 if process.poll() is not None or time.monotonic() > deadline:
                     raise Unreachable(f"The service did not start: {log.read_text()[-2000:]}")
                 time.sleep(_POLL_SECONDS)
-            yield LocalService(client, token, process)
+            yield LocalService(client, token, process, log)
     finally:
         process.terminate()
         process.communicate()

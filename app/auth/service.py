@@ -44,8 +44,12 @@ def create(session: Session, body: TokenCreate) -> TokenCreated:
     known = set(session.scalars(select(Graph.id).where(Graph.id.in_(body.graphs or []))))
     if unknown := [graph for graph in body.graphs or [] if graph not in known]:
         raise Invalid(f"graphs: there is no graph {quoted(unknown[0])}. GET /graphs lists the ids.")
+    return issue(session, Token(**dict(body)))
+
+
+def issue(session: Session, token: Token) -> TokenCreated:
     secret = PREFIX + secrets.token_urlsafe(32)
-    token = Token(**dict(body), secret_hash=hashed(secret))
+    token.secret_hash = hashed(secret)
     session.add(token)
     session.flush()
     return TokenCreated(**dict(TokenState.model_validate(token)), secret=secret)

@@ -112,9 +112,16 @@ def _serve(arguments: argparse.Namespace) -> None:
     with _opened(settings):
         api = create_api(settings)
     logger = logging.getLogger(__name__)
-    logger.info("Serving on %s:%s", arguments.host, listener.getsockname()[1])
+    host, port, *_ = listener.getsockname()
+    logger.info("Serving on %s:%s", arguments.host, port)
     if not settings.admin_token:
         logger.info("The admin token is in %s", token_path(settings))
+    if link := api.state.sign_in_link.at(host, port):
+        invitation = f"Open the console at {link} (the link works once, on this machine)"
+        if sys.stdout.isatty():
+            print(f"\n{invitation}\n", flush=True)
+        else:
+            logger.info(invitation)
     config = uvicorn.Config(
         api, log_config=None, access_log=False, timeout_graceful_shutdown=_SHUTDOWN_SECONDS
     )

@@ -56,6 +56,7 @@ from sitgraph.app.tables.rounds import (
     PseudoLabel,
     Round,
 )
+from sitgraph.app.tables.votes import Answer, ItemLease, Standing, Vote
 from sitgraph.app.tables.webhooks import Delivery, Webhook
 
 __all__ = [
@@ -64,6 +65,7 @@ __all__ = [
     "FIRST_QUESTION",
     "PENDING",
     "PLAIN_KIND",
+    "Answer",
     "Audit",
     "AuditItem",
     "Cause",
@@ -73,6 +75,7 @@ __all__ = [
     "Edge",
     "Encoding",
     "Graph",
+    "ItemLease",
     "Job",
     "Kind",
     "Label",
@@ -99,11 +102,13 @@ __all__ = [
     "Serving",
     "Shard",
     "SharedSetting",
+    "Standing",
     "Status",
     "Table",
     "Tenure",
     "TextVector",
     "Token",
+    "Vote",
     "Webhook",
     "Worker",
     "changed_since",

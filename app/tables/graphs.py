@@ -167,6 +167,7 @@ class Question(Table):
     `label_version` rises with anything that a model learns from. `candidate_key` is the set of
     predictions that would be served if no operator had a say. `last_turn_at` is when the train lane
     last took up one of its jobs. `drift` is how the newest nodes compare with the labelled ones.
+    It takes so many `votes` to settle a label.
     """
 
     __tablename__ = "questions"
@@ -185,6 +186,7 @@ class Question(Table):
     last_turn_at: Mapped[datetime | None]
     name: Mapped[str] = mapped_column(server_default=FIRST_QUESTION)
     drift: Mapped[dict[str, Any] | None]
+    votes: Mapped[int] = mapped_column(server_default="1")
 
     graph: Mapped[Graph] = relationship(lazy="joined", innerjoin=True)
 

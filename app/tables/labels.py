@@ -28,6 +28,7 @@ class Purpose(StrEnum):
 
 class Cause(StrEnum):
     GIVEN = "given"
+    VOTED = "voted"
     WITHDRAWN = "withdrawn"
     TEXT_EDITED = "text_edited"
     CLASS_MERGED = "class_merged"

@@ -15,7 +15,8 @@ from sitgraph.app.errors import Malformed, Refusal, TooFast
 from sitgraph.app.web.bodies import Body
 from sitgraph.app.web.problems import refusal_reply
 
-PUBLIC_PATHS = {"/healthz", "/readyz", "/docs", "/openapi.json"}
+PUBLIC_PATHS = {"/", "/sign-in", "/healthz", "/readyz", "/docs", "/openapi.json"}
+_PUBLIC_FILES = ("/console/", "/swagger/")
 _LINGER_SECONDS = 5
 
 
@@ -30,7 +31,7 @@ class Gate:
         limits.in_force.set(self._limits)
         headers = Headers(scope=scope)
         try:
-            if scope["path"] not in PUBLIC_PATHS:
+            if scope["path"] not in PUBLIC_PATHS and not scope["path"].startswith(_PUBLIC_FILES):
                 caller = await self._callers.identify(headers.get("authorization", ""))
                 scope.setdefault("state", {})["caller"] = caller
                 self._count(caller)

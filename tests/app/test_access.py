@@ -11,7 +11,7 @@ from sitgraph.app.tables import LabelEvent, Table, now
 from tests.toy import toy_graph, toy_upload
 
 ROLES = ["viewer", "reviewer", "operator", "admin"]
-PUBLIC = {"GET /healthz", "GET /readyz"}
+PUBLIC = {"GET /healthz", "GET /readyz", "POST /sign-in"}
 PAIRS = {"pairs": [{"source": "n1", "target": "n2"}]}
 # The least role for each route, and a body that it accepts. In this order, each succeeds.
 ROUTES = {

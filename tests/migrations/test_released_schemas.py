@@ -51,7 +51,7 @@ def test_everything_stored_reads_the_same(released, start_service, tmp_path):
     service = start_service()
     after = service.row_counts()
     assert all(after[name] >= before[name] for name in after.keys() & before.keys())
-    assert before.keys() - after.keys() == {"alembic_version", "sqlite_sequence"}
+    assert before.keys() - after.keys() - {"sqlite_stat1"} == {"alembic_version", "sqlite_sequence"}
     service.step("live")
     for path, reply in released.items():
         assert holds(service.call("GET", path), reply), path

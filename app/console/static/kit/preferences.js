@@ -1,0 +1,4 @@
+import { remembered } from "./store.js";
+
+export const theme = remembered("theme", "auto");
+export const blurring = remembered("blurring", false);
