@@ -17,6 +17,7 @@ from sitgraph.app.auth.sign_in import SignInLink
 from sitgraph.app.background import repeating
 from sitgraph.app.changes.endpoints import router as changes
 from sitgraph.app.classes.endpoints import router as classes
+from sitgraph.app.comparisons.endpoints import router as comparisons
 from sitgraph.app.console.endpoints import serve_console
 from sitgraph.app.erasure.endpoints import router as erasure
 from sitgraph.app.explanations.endpoints import router as explanations
@@ -31,16 +32,19 @@ from sitgraph.app.jobs.sweeper import sweeping
 from sitgraph.app.labels.endpoints import router as labels
 from sitgraph.app.links.endpoints import router as links
 from sitgraph.app.living.endpoints import router as living
+from sitgraph.app.neighbours.endpoints import router as neighbours
 from sitgraph.app.predictions.endpoints import router as predictions
 from sitgraph.app.promotion.endpoints import router as promotion
 from sitgraph.app.promotion.service import keep_rounds
 from sitgraph.app.review.endpoints import router as review
 from sitgraph.app.rounds.endpoints import router as rounds
+from sitgraph.app.search.endpoints import router as search
 from sitgraph.app.settings import Settings
 from sitgraph.app.storage.database import Database
 from sitgraph.app.storage.schema import migrate
 from sitgraph.app.tables import Lane
 from sitgraph.app.uploads.endpoints import router as uploads
+from sitgraph.app.votes.endpoints import router as votes
 from sitgraph.app.web.gate import Gate
 from sitgraph.app.web.observer import Observer
 from sitgraph.app.web.openapi import REFUSAL, DescribedApi
@@ -50,7 +54,7 @@ from sitgraph.app.webhooks.sender import Sender
 
 _ROUTERS = (
     *(predictions, explanations, uploads, graphs, labels, review, links, rounds, promotion, audits),
-    *(living, history, classes, erasure),
+    *(votes, neighbours, living, history, classes, comparisons, erasure, search),
     *(exports, webhooks, tokens, changes, health),
 )
 

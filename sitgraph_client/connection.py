@@ -67,7 +67,11 @@ class Connection:
         query: Query | None,
         **parts: Any,
     ) -> T:
-        given = {name: plain(value) for name, value in (query or {}).items() if value is not None}
+        given = {
+            name: json.dumps(plain(value)) if isinstance(value, Mapping) else plain(value)
+            for name, value in (query or {}).items()
+            if value is not None
+        }
         try:
             # httpx rewinds a form's files each time that it sends them.
             request = self.http.build_request(method, path, params=given or None, **parts)

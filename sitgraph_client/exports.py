@@ -12,7 +12,7 @@ from typing import IO, Literal
 from sitgraph_client.errors import InvalidInput
 from sitgraph_client.values import local_path
 
-Contents = Literal["predictions", "labels", "pseudo-labels", "graph"]
+Contents = Literal["predictions", "nodes", "labels", "pseudo-labels", "graph"]
 Format = Literal["csv", "jsonl", "parquet", "graphml"]
 Target = str | os.PathLike[str] | IO[bytes]
 _BY_SUFFIX: dict[str, Format] = {

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date
+from operator import itemgetter
 from time import monotonic, sleep
 from typing import Any, Literal, Unpack
 
@@ -14,9 +15,11 @@ from sitgraph_client.forms import form_of, is_networkx
 from sitgraph_client.options import (
     AddOptions,
     ClassChange,
+    CountFilter,
     ExportFilter,
     Ids,
     Labels,
+    NodeFilter,
     PredictionFilter,
     PseudoLabelFilter,
     Table,
@@ -114,8 +117,16 @@ class Graph:
             # A stream's batch may be empty, which only JSON can say.
             return self._request("POST", "/nodes", form if form.files else {}, dry_run=dry_run)
 
-    def nodes(self, ids: Ids | None = None) -> Iterator[replies.NodeState]:
-        return self._picked("/nodes", ids)
+    def nodes(
+        self, ids: Ids | None = None, **filters: Unpack[NodeFilter]
+    ) -> Iterator[replies.NodeState]:
+        return self._picked("/nodes", ids, **filters)
+
+    def count_nodes(self, **filters: Unpack[NodeFilter]) -> int:
+        return self._request("GET", "/nodes/count", **filters)["count"]
+
+    def metadata_columns(self) -> list[replies.MetadataColumn]:
+        return self._request("GET", "/metadata")["items"]
 
     def edges(self, node: str | None = None) -> Iterator[replies.EdgeState]:
         return self._items("/edges", node=node)
@@ -128,8 +139,15 @@ class Graph:
     def predictions(
         self, ids: Ids | None = None, **filters: Unpack[PredictionFilter]
     ) -> Iterator[replies.PredictionWithText]:
-        """In the order of the upload. They have their `text` if you ask for it."""
-        return self._picked("/predictions", ids, **filters)
+        """By default in the order of the upload. They have their `text` if you ask for it."""
+        found = self._picked("/predictions", ids, **filters)
+        if ids is None or (order := filters.get("order")) in (None, "upload"):
+            return found
+        # Many ids take several requests, and each is ordered on its own.
+        return iter(sorted(found, key=itemgetter("confidence"), reverse=order == "most_confident"))
+
+    def count_predictions(self, **filters: Unpack[CountFilter]) -> int:
+        return self._request("GET", "/predictions/count", **filters)["count"]
 
     def flagged(
         self, label: str | Iterable[str], /, *others: str, min_confidence: float | None = None
@@ -204,7 +222,7 @@ class Graph:
         """What to label next, or with `likely` what most likely has that class."""
         return self._request("GET", "/queue", limit=limit, order=order, **{"class": likely})
 
-    def label(self, labels: Labels, *, new_classes: Iterable[str] = ()) -> replies.Training:
+    def label(self, labels: Labels, *, new_classes: Iterable[str] = ()) -> replies.Labelled:
         """Classes by node, or dicts with `label` and either `node` or `source` and `target`."""
         given = records.of_labels(labels) if records.is_by_node(labels) else labels
         body = {"labels": listed(given), "new_classes": listed(new_classes)}
@@ -230,6 +248,42 @@ class Graph:
 
     def suspect_labels(self, limit: int | None = None) -> replies.SuspectLabels:
         return self._request("GET", "/suspect-labels", limit=limit)
+
+    def confirm(self, labels: Labels) -> None:
+        """Keep these labels as they stand, so that they are suspect no more."""
+        given = records.of_labels(labels) if records.is_by_node(labels) else labels
+        self._request("POST", "/suspect-labels/confirm", {"labels": listed(given)})
+
+    # Several reviewers
+
+    def require_votes(self, votes: int) -> replies.GraphState:
+        return self._request("PATCH", "", {"votes": votes})
+
+    def lease(self, count: int = 5, *, seconds: int | None = None) -> replies.Leases:
+        """Hold the next items. Asking again renews them and tops them up; 0 gives them back."""
+        return self._request("POST", "/leases", present(count=count, seconds=seconds))
+
+    def vote(self, node: str | int, label: str, *, note: str | None = None) -> replies.Voted:
+        return self._request("POST", "/votes", present(node=node, label=label, note=note))
+
+    def skip(self, node: str | int) -> replies.Voted:
+        return self._request("POST", "/votes", {"node": node, "answer": "skip"})
+
+    def escalate(self, node: str | int, *, note: str | None = None) -> replies.Voted:
+        return self._request("POST", "/votes", present(node=node, answer="escalate", note=note))
+
+    def withdraw_vote(self, node: str | int) -> replies.Training:
+        return self._request("POST", "/votes/withdraw", {"node": node})
+
+    def votes(self, node: str | int) -> list[replies.VoteState]:
+        return self._request("GET", "/votes", node=node)["items"]
+
+    def adjudications(self) -> Iterator[replies.Adjudication]:
+        """Disagreements and escalations. An operator's `label` settles one."""
+        return self._items("/adjudications")
+
+    def reviewers(self) -> list[replies.ReviewerState]:
+        return self._request("GET", "/reviewers")["items"]
 
     # Classes and questions
 
@@ -262,8 +316,16 @@ class Graph:
 
     # Rounds
 
-    def rounds(self) -> Iterator[replies.RoundState]:
-        return self._items("/rounds")
+    def rounds(
+        self, order: Literal["oldest", "newest"] | None = None, *, kept: bool | None = None
+    ) -> Iterator[replies.RoundState]:
+        return self._items("/rounds", order=order, kept=kept)
+
+    def compare(
+        self, before: str = "quick", after: str = "served", limit: int | None = None
+    ) -> replies.Comparison:
+        """Each is a kept round's id, or `quick`, `served` or `audited`."""
+        return self._request("GET", "/comparison", before=before, after=after, limit=limit)
 
     def start_rounds(
         self, count: int | None = None, config: replies.Config | None = None

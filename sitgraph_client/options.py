@@ -73,10 +73,19 @@ class PseudoLabelFilter(TypedDict, total=False):
     round: str | None
 
 
-class PredictionFilter(PseudoLabelFilter, total=False):
+class NodeFilter(TypedDict, total=False):
+    search: str | None
+    metadata: Mapping[str, str | float] | None
+
+
+class CountFilter(NodeFilter, PseudoLabelFilter, total=False):
     source: Source | None
     text_agrees: bool | None
+
+
+class PredictionFilter(CountFilter, total=False):
     text: bool | None
+    order: Literal["upload", "most_confident", "least_confident"] | None
 
 
 class ExportFilter(PredictionFilter, total=False):

@@ -47,6 +47,8 @@ class Counts(TypedDict):
     labels: int
     audit_labels: int
     drawn_pairs: int
+    waiting: int
+    disputed: int
     pseudo_labels: int
     predictions: int
 
@@ -68,6 +70,7 @@ class GraphState(TypedDict):
     classes: list[str]
     descriptions: dict[str, str]
     config: Config
+    votes: int
     busy: bool
     jobs: list[PendingJob]
     error: str | None
@@ -89,6 +92,16 @@ class FileReport(TypedDict):
     candidates: dict[str, list[str]]
     suggestions: dict[str, list[str]]
     metadata: list[str]
+    samples: dict[str, list[str]]
+
+
+class NodePreview(TypedDict):
+    id: str
+    text: str
+    label: str | None
+    created_at: str | None
+    groups: dict[str, list[str]]
+    parents: dict[str, list[str]]
 
 
 class GroupCounts(TypedDict):
@@ -113,6 +126,7 @@ class Report(TypedDict):
     tied_labels: int
     problem_count: int
     problems: list[str]
+    preview: list[NodePreview]
 
 
 class GraphCreated(GraphState, Training):
@@ -148,6 +162,12 @@ class NodeState(TypedDict):
     created_at: str | None
     text_version: int
     groups: dict[str, list[str]]
+
+
+class MetadataColumn(TypedDict):
+    name: str
+    nodes: int
+    examples: list[str]
 
 
 class EdgeState(TypedDict):
@@ -296,6 +316,63 @@ class Queue(TypedDict):
     items: list[QueueItem]
 
 
+class Labelled(Training):
+    pending: int
+
+
+class LeasedItem(TypedDict):
+    node: str
+    text: str
+    text_version: int
+    metadata: dict[str, Any] | None
+    created_at: str | None
+
+
+class Leases(TypedDict):
+    items: list[LeasedItem]
+    expires_at: str
+    ordered: bool
+
+
+Standing = Literal["waiting", "disputed", "agreed", "closed"]
+
+
+class Voted(Training):
+    standing: Standing
+
+
+class VoteState(TypedDict):
+    reviewer: str
+    answer: Literal["label", "skip", "escalate"]
+    label: str | None
+    note: str | None
+    saw_guess: bool
+    standing: Standing
+    text_version: int
+    created_at: str
+
+
+class Adjudication(TypedDict):
+    node: str
+    text: str
+    metadata: dict[str, Any] | None
+    created_at: str | None
+    label: str | None
+    votes: list[VoteState]
+
+
+class ReviewerState(TypedDict):
+    name: str
+    labels: int
+    skips: int
+    escalations: int
+    seconds: float | None
+    compared: int
+    agreement: float | None
+    overruled: int
+    last_at: str
+
+
 class SuspectLabel(TypedDict):
     node: str
     text: str
@@ -331,6 +408,26 @@ class ClassesChanged(Training):
     classes: list[str]
     descriptions: dict[str, str]
     touched: Touched
+
+
+class MovedNode(TypedDict):
+    node: str
+    excerpt: str
+    confidence_before: float
+    confidence_after: float
+
+
+class Move(TypedDict):
+    before: str
+    after: str
+    nodes: int
+    examples: list[MovedNode]
+
+
+class Comparison(TypedDict):
+    compared: int
+    changed: int
+    moves: list[Move]
 
 
 class RoundState(_JobProgress):

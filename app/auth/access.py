@@ -16,6 +16,7 @@ from sitgraph.app.tables import Role
 from sitgraph.app.web.idempotency import Repeatable
 
 Reply = TypeVar("Reply", bound=BaseModel | None)
+Result = TypeVar("Result")
 
 
 class Access:
@@ -47,8 +48,8 @@ class Access:
             session.info["question"] = self.question
             yield session
 
-    def ask(self, query: Callable[[Session], int]) -> int:
-        """Queue a query for a worker. That changes nothing, so it is not logged."""
+    def ask(self, query: Callable[[Session], Result]) -> Result:
+        """Queue a query for a worker, or take a lease. Neither lasts, so neither is logged."""
         with self._writing() as session:
             return query(session)
 

@@ -6,6 +6,7 @@ import numpy as np
 from sqlalchemy import case, delete, update
 from sqlalchemy.orm import Session
 
+from sitgraph.app.audits import measurements
 from sitgraph.app.classes.plans import Plan
 from sitgraph.app.promotion.service import is_set_of, sets_in_use
 from sitgraph.app.storage.bulk import CHUNK_ROWS, insert_rows
@@ -17,21 +18,29 @@ from sitgraph.app.tables import (
     PredictionSet,
     Question,
     Review,
+    Standing,
+    Vote,
 )
 from sitgraph_core.audit.sample import RETIRED
 
 
 def renumber(session: Session, question: Question, plan: Plan) -> None:
     """Labels of a retired class must be gone. Sets that are not in use are given up."""
+    retired_votes = update(Vote).where(
+        Vote.question_key == question.key, Vote.class_number.in_(plan.retired)
+    )
+    session.execute(retired_votes.values(standing=Standing.CLOSED))
     for owner, column, retired in (
         (Label.question_key, Label.class_number, None),
         (AuditItem.question_key, AuditItem.final_class_number, RETIRED),
         (Audit.key, Audit.focus, None),
+        (Vote.question_key, Vote.class_number, None),
     ):
         fates = {old: retired if new is None else new for old, new in enumerate(plan.fates)}
         own = update(column.class_).where(owner == question.key)
         session.execute(own.values({column: case(fates, value=column, else_=column)}))
     session.execute(delete(Review).filter_by(question_key=question.key))
+    measurements.forget(session, question)
 
     in_use = sets_in_use(session, question)
     sets = update(PredictionSet).where(is_set_of(question))

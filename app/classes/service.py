@@ -15,6 +15,7 @@ from sitgraph.app.labels import service as labels
 from sitgraph.app.promotion.service import sets_in_use
 from sitgraph.app.storage.bulk import chunks
 from sitgraph.app.tables import Cause, Job, Label, Prediction, PredictionSet, Question
+from sitgraph.app.votes.tally import tally_unsettled
 from sitgraph.app.webhooks.events import webhooks_of
 
 _STOPPED = "The classes changed while it ran."
@@ -87,6 +88,7 @@ def change(session: Session, question: Question, body: ClassChange, actor: str) 
             renumber(session, question, planned)
         question.classes, question.descriptions = planned.classes.names, planned.descriptions
     labels.record(session, question, restored, actor, Cause.CLASS_RESTORED)
+    tally_unsettled(session, question)
     # A language model answers with the classes' names, so its weights do not outlast one.
     training = labels.retrain(session, question, afresh=bool(planned.going))
     return reply.model_copy(update=dict(training))

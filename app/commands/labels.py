@@ -64,7 +64,9 @@ def _label(graph: "Graph", arguments: Arguments, out: Output) -> None:
         raise Invalid("There are no labels. Give NODE=CLASS, or a --file that has some.")
     labels = [{"node": node, "label": label} for node, label in given]
     reply = graph.label(labels, new_classes=arguments.new_class)
-    remote.accepted(graph, arguments, out, reply, f"Stored {counted(len(dict(given)), 'label')}.")
+    stored = f"Stored {counted(len(dict(given)), 'label')}"
+    unsettled = f", {reply['pending']} as votes that are not settled yet" * bool(reply["pending"])
+    remote.accepted(graph, arguments, out, reply, f"{stored}{unsettled}.")
 
 
 def _read(path: Path, arguments: Arguments, classes: list[str]) -> list[tuple[str, str]]:
@@ -80,7 +82,7 @@ def _read(path: Path, arguments: Arguments, classes: list[str]) -> list[tuple[st
 
 def _withdraw(graph: "Graph", arguments: Arguments, out: Output) -> None:
     reply, nodes = graph.withdraw(arguments.nodes), counted(len(set(arguments.nodes)), "node")
-    remote.accepted(graph, arguments, out, reply, f"Left {nodes} without a label.")
+    remote.accepted(graph, arguments, out, reply, f"Withdrew the labels of {nodes}.")
 
 
 def _labels(graph: "Graph", arguments: Arguments, out: Output) -> None:

@@ -3,6 +3,8 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 
 from sitgraph.app.auth.access import Operator, Viewer
+from sitgraph.app.exports.nodes import nodes
+from sitgraph.app.exports.replies import TABLE_REPLIES, Download, download
 from sitgraph.app.graphs import asking, listing, service
 from sitgraph.app.graphs.schemas import (
     EdgesRequest,
@@ -43,11 +45,18 @@ def update_graph(access: Operator, graph: str, body: GraphUpdate) -> GraphState:
     )
 
 
-@router.get("/graphs/{graph}/nodes")
+@router.get("/graphs/{graph}/nodes", response_model=Page[NodeState], responses=TABLE_REPLIES)
 def list_nodes(
     access: Viewer, graph: str, request: Annotated[NodesRequest, Query()]
-) -> Page[NodeState]:
-    """In the order that they came."""
+) -> Page[NodeState] | Download:
+    """A page of nodes, or with `format` all of them, in the order that they came."""
+    if request.format != "json":
+        return download(
+            access,
+            "nodes",
+            request.format,
+            lambda session: nodes(session, question_of(session, graph), request),
+        )
     with access.read() as session:
         return listing.list_nodes(session, question_of(session, graph), request)
 

@@ -2,24 +2,30 @@
 
 from typing import Any
 
-from sqlalchemy import select, union
+from sqlalchemy import Select, select, union
 from sqlalchemy.orm import Session, aliased
 
 from sitgraph.app.errors import NotFound, quoted
 from sitgraph.app.graphs.nodes import numbers_by_id
 from sitgraph.app.graphs.schemas import EdgesRequest, EdgeState, NodesRequest, NodeState
-from sitgraph.app.graphs.service import in_graph
 from sitgraph.app.pages import Page, page
+from sitgraph.app.search.schemas import NodeFilter
+from sitgraph.app.search.service import is_sought
 from sitgraph.app.tables import Edge, Label, Membership, Node, Question
 
 
-def list_nodes(session: Session, question: Question, request: NodesRequest) -> Page[NodeState]:
-    query = (
-        select(Node, Label.class_number)
+def matching(session: Session, question: Question, sought: NodeFilter) -> Select[*tuple[Any, ...]]:
+    """Each node's settled label. The caller adds the columns that it needs."""
+    return (
+        select(Label.class_number)
+        .select_from(Node)
         .outerjoin(Label, (Label.question_key == question.key) & (Label.subject == Node.number))
-        .where(in_graph(question, request.id))
+        .where(is_sought(session, question, sought))
     )
 
+
+def list_nodes(session: Session, question: Question, request: NodesRequest) -> Page[NodeState]:
+    query = matching(session, question, request).add_columns(Node)
     groups: dict[int, dict[str, list[str]]] = {}
 
     def convert(row: Any) -> NodeState:

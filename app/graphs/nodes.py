@@ -6,6 +6,7 @@ from typing import Any
 from sqlalchemy import select
 from sqlalchemy.orm import Bundle, InstrumentedAttribute, Session
 
+from sitgraph.app.errors import NotFound, quoted
 from sitgraph.app.storage.bulk import chunks
 from sitgraph.app.tables import Node, Question
 
@@ -15,6 +16,12 @@ _TEXT_IDENTITY: Bundle[Any] = Bundle("text", Node.text_hash, Node.text_version)
 def numbers_by_id(session: Session, question: Question, ids: Iterable[str]) -> dict[str, int]:
     """Ids that the graph lacks are left out."""
     return _look_up(session, question, Node.id, ids, Node.number)
+
+
+def number_of(session: Session, question: Question, node_id: str) -> int:
+    if (number := numbers_by_id(session, question, [node_id]).get(node_id)) is None:
+        raise NotFound(f"There is no node {quoted(node_id)} in {quoted(question.graph.name)}.")
+    return number
 
 
 def ids_by_number(session: Session, question: Question, numbers: Iterable[int]) -> dict[int, str]:

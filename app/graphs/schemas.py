@@ -1,10 +1,11 @@
 from datetime import datetime
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, Field
 
 from sitgraph.app.jobs.schemas import JobProgress
 from sitgraph.app.pages import PageRequest
+from sitgraph.app.search.schemas import NodeFilter
 from sitgraph.app.tables import Kind
 from sitgraph.app.validation import (
     Descriptions,
@@ -22,6 +23,8 @@ class Counts(BaseModel):
     labels: int = Field(examples=[20])
     audit_labels: int = Field(description="Of those, the ones held out by an audit.", examples=[0])
     drawn_pairs: int = Field(description="Examples for links that no expert gave.", examples=[0])
+    waiting: int = Field(description="Nodes that have only some of their votes.", examples=[0])
+    disputed: int = Field(description="Nodes that wait for adjudication.", examples=[0])
     pseudo_labels: int = Field(description="Of the served round.", examples=[121])
     predictions: int = Field(examples=[363])
 
@@ -52,6 +55,7 @@ class GraphState(BaseModel):
     classes: list[str] = Field(examples=[["benign", "spam"]])
     descriptions: dict[str, str] = Field(examples=[{"spam": "Unsolicited adverts and scams"}])
     config: Config
+    votes: int = Field(description="How many reviewers must agree on a label.", examples=[1])
     busy: bool = Field(description="Whether any accepted write still has work to publish.")
     jobs: list[PendingJob] = Field(description="That work, the running jobs first.")
     error: str | None = Field(description="Why the latest job failed.", examples=[None])
@@ -79,6 +83,14 @@ class GraphUpdate(Input):
         strict=True,
         description="Once a day, erase the nodes that are older. Null keeps them.",
         examples=[90],
+    )
+    votes: int | None = Field(
+        default=None,
+        ge=1,
+        le=9,
+        strict=True,
+        description="How many reviewers must agree on a label of this question.",
+        examples=[2],
     )
 
 
@@ -115,7 +127,7 @@ class NodeState(BaseModel):
     groups: dict[str, list[str]] = Field(examples=[{"author": ["ana"]}])
 
 
-class NodesRequest(PageRequest):
-    id: Annotated[list[str], at_most("page_size", "ids")] = Field(
-        default=[], description="Only these nodes."
+class NodesRequest(NodeFilter, PageRequest):
+    format: Literal["json", "jsonl", "csv", "parquet"] = Field(
+        default="json", description="`json` is a page; the others stream every node that matches."
     )

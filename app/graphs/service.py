@@ -24,7 +24,10 @@ from sitgraph.app.tables import (
     Node,
     Purpose,
     Question,
+    Standing,
+    Vote,
 )
+from sitgraph.app.votes import service as votes
 from sitgraph_core.config import Config
 
 _OTHER_TASK = {
@@ -65,6 +68,7 @@ def state(session: Session, question: Question) -> GraphState:
     pending = jobs.pending(session, graph)
     names = {each.key: each.name for each in questions.all_of(session, graph)}
     label_count = select(func.count()).where(Label.question_key == question.key)
+    voted_on = select(func.count(Vote.node.distinct())).where(Vote.question_key == question.key)
     return GraphState(
         id=graph.id,
         name=graph.name,
@@ -76,6 +80,7 @@ def state(session: Session, question: Question) -> GraphState:
         classes=question.classes,
         descriptions=question.descriptions,
         config=Config(**question.config),
+        votes=question.votes,
         busy=bool(pending),
         jobs=[
             PendingJob(
@@ -97,6 +102,8 @@ def state(session: Session, question: Question) -> GraphState:
             labels=session.scalar(label_count.where(Label.purpose != Purpose.DRAWN)),
             drawn_pairs=session.scalar(label_count.where(Label.purpose == Purpose.DRAWN)),
             audit_labels=session.scalar(label_count.where(Label.purpose == Purpose.AUDIT)),
+            waiting=session.scalar(voted_on.where(Vote.standing == Standing.WAITING)),
+            disputed=session.scalar(voted_on.where(Vote.standing == Standing.DISPUTED)),
             pseudo_labels=served.pseudo_label_count if served else 0,
             predictions=served.size if served else 0,
         ),
@@ -133,4 +140,8 @@ def update(session: Session, question: Question, body: GraphUpdate) -> GraphStat
     graph.name = body.name or graph.name
     if "retention_days" in body.model_fields_set:
         graph.retention_days, graph.retention_run_at = body.retention_days, None
+    if body.votes:
+        if question.is_link:
+            raise Conflict("votes: the task is `link`, and only nodes are voted on. Remove it.")
+        votes.require(session, question, body.votes)
     return state(session, question)

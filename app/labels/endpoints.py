@@ -6,6 +6,7 @@ from sitgraph.app.labels import events, service
 from sitgraph.app.labels.schemas import (
     DescriptionsUpdate,
     LabelEventState,
+    Labelled,
     LabelsCreate,
     PairEventState,
     Training,
@@ -13,28 +14,32 @@ from sitgraph.app.labels.schemas import (
 )
 from sitgraph.app.pages import Page
 from sitgraph.app.tables import Role
+from sitgraph.app.votes import direct
 from sitgraph.app.web.paging import Paging
 
 router = APIRouter(tags=["labels"])
 
 
 @router.post("/graphs/{graph}/labels", status_code=202)
-def submit_labels(access: Reviewer, graph: str, body: LabelsCreate) -> Training:
-    """Store experts' labels, all or none. They show at once, and a burst makes one round."""
+def submit_labels(access: Reviewer, graph: str, body: LabelsCreate) -> Labelled:
+    """Store experts' labels, all or none. They show at once, and a burst makes one round.
+
+    A reviewer's is a vote where the question asks for several, and on a disputed node.
+    """
     if body.new_classes:
         access.require(Role.OPERATOR, "new_classes")
-    actor = access.caller.name
     return access.write(
-        lambda session: service.submit(session, question_of(session, graph), body, actor), body
+        lambda session: direct.submit(session, question_of(session, graph), body, access.caller),
+        body,
     )
 
 
 @router.post("/graphs/{graph}/labels/withdraw", status_code=202)
 def withdraw_labels(access: Reviewer, graph: str, body: Withdrawal) -> Training:
     """Leave these nodes or pairs without a label. Their history stays."""
-    actor = access.caller.name
     return access.write(
-        lambda session: service.withdraw(session, question_of(session, graph), body, actor), body
+        lambda session: direct.withdraw(session, question_of(session, graph), body, access.caller),
+        body,
     )
 
 

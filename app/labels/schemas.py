@@ -40,7 +40,9 @@ class _Event(BaseModel):
     )
     cause: Cause
     purpose: Purpose
-    actor: str = Field(description="The name of the token.", examples=["night shift"])
+    actor: str = Field(
+        description="The name of the token, or of all that voted.", examples=["night shift"]
+    )
     created_at: datetime
 
 
@@ -66,3 +68,7 @@ class Training(BaseModel):
         description="The round that will use these labels.", examples=["9f3c1a7be0d24c55"]
     )
     reason: str | None = Field(description="Why `round` is null, if it is.", examples=[None])
+
+
+class Labelled(Training):
+    pending: int = Field(description="Those that are votes, and not settled yet.", examples=[0])

@@ -10,20 +10,34 @@ from sitgraph.app.history.recording import changing
 from sitgraph.app.jobs import service as jobs
 from sitgraph.app.labels import events
 from sitgraph.app.labels.classes import Classes
-from sitgraph.app.labels.schemas import DescriptionsUpdate, LabelsCreate, Training, Withdrawal
+from sitgraph.app.labels.schemas import DescriptionsUpdate, LabelsCreate, Training
 from sitgraph.app.labels.subjects import subjects_of
 from sitgraph.app.promotion import service as promotion
 from sitgraph.app.rounds import service as rounds
 from sitgraph.app.storage.bulk import chunks, insert_rows
-from sitgraph.app.tables import Audit, AuditItem, Cause, Label, Purpose, Question, Reopened
+from sitgraph.app.tables import (
+    Audit,
+    AuditItem,
+    Cause,
+    Label,
+    Purpose,
+    Question,
+    Reopened,
+    Standing,
+    Vote,
+)
 
 NOTHING_NEW = Training(round=None, reason="No label that a model learns from has changed.")
+AUDIT_ONLY = Training(
+    round=None, reason="These labels answer the audit, so nothing learns from them."
+)
 
 
-def submit(session: Session, question: Question, body: LabelsCreate, actor: str) -> Training:
+def checked(session: Session, question: Question, body: LabelsCreate) -> dict[int, int]:
+    """Each subject's class, once the classes that the request brings have been added."""
     if body.new_classes and question.is_link:
         raise Invalid("new_classes: a pair is either `linked` or `unlinked`. Remove it.")
-    known_classes, subjects = len(question.classes), subjects_of(session, question, body.labels)
+    subjects = subjects_of(session, question, body.labels)
     classes = grown(question, [label.label for label in body.labels], body.new_classes)
     remedy = "" if question.is_link else "To add one, list it in new_classes."
     class_by_subject: dict[int, int] = {}
@@ -34,18 +48,18 @@ def submit(session: Session, question: Question, body: LabelsCreate, actor: str)
             raise Invalid(
                 f"labels[{row}]: {named} another label earlier in this request. Send one."
             )
-    learned, has_grown = (
-        record(session, question, class_by_subject, actor),
-        len(classes.names) > known_classes,
-    )
-    if has_grown:
-        restored = restorable(session, question, classes, known_classes)
+    return class_by_subject
+
+
+def store(
+    session: Session, question: Question, given: Mapping[int, int], actor: str, known_classes: int
+) -> bool:
+    """Those past `known_classes` get back what they had. Returns whether to learn again."""
+    learned = record(session, question, given, actor)
+    if has_grown := len(question.classes) > known_classes:
+        restored = restorable(session, question, Classes(question.classes), known_classes)
         record(session, question, restored, actor, Cause.CLASS_RESTORED)
-    if learned or has_grown:
-        return retrain(session, question)
-    return Training(
-        round=None, reason="These labels answer the audit, so nothing learns from them."
-    )
+    return learned or has_grown
 
 
 def grown(question: Question, labels: Iterable[str], new_classes: Iterable[str] = ()) -> Classes:
@@ -107,6 +121,8 @@ def record(
             session.execute(delete(Label).filter_by(**own).where(Label.subject.in_(subjects)))
             insert_rows(session, Label, rows)
         _settle(session, question, subjects)
+        if cause != Cause.VOTED:
+            close_votes(session, question, subjects)
     return not held_out.issuperset(class_by_subject)
 
 
@@ -118,13 +134,21 @@ def record_drawn(session: Session, question: Question, class_by_code: Mapping[in
     insert_rows(session, Label, rows)
 
 
-def withdraw(session: Session, question: Question, body: Withdrawal, actor: str) -> Training:
+def withdraw(session: Session, question: Question, subjects: list[int], actor: str) -> bool:
+    """Returns whether any label was for training."""
     learned = False
-    for subjects in chunks(subjects_of(session, question, body.labels)):
-        with changing(session, question, subjects):
-            learned |= take_away(session, question, subjects, Cause.WITHDRAWN, actor)
-        _settle(session, question, subjects)
-    return retrain(session, question) if learned else NOTHING_NEW
+    for chunk in chunks(subjects):
+        with changing(session, question, chunk):
+            learned |= take_away(session, question, chunk, Cause.WITHDRAWN, actor)
+        _settle(session, question, chunk)
+        close_votes(session, question, chunk)
+    return learned
+
+
+def close_votes(session: Session, question: Question, nodes: list[int]) -> None:
+    if not question.is_link:
+        own = update(Vote).where(Vote.question_key == question.key, Vote.node.in_(nodes))
+        session.execute(own.values(standing=Standing.CLOSED))
 
 
 def take_away(

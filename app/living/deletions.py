@@ -16,6 +16,7 @@ from sitgraph.app.storage.bulk import chunks
 from sitgraph.app.tables import (
     Edge,
     Graph,
+    ItemLease,
     Job,
     Label,
     LabelEvent,
@@ -29,6 +30,7 @@ from sitgraph.app.tables import (
     Reopened,
     Round,
     Serving,
+    Vote,
 )
 from sitgraph_core.links.pairs import BASE
 
@@ -102,7 +104,7 @@ def _forget(session: Session, question: Question, nodes: Collection[int]) -> boo
         for kept in sets:
             own = Prediction.set_key == kept.key, Prediction.node.in_(chunk)
             kept.size -= _deleted(session, Prediction, *own)
-        for each in (Serving, Reopened):
+        for each in (Serving, Reopened, Vote, ItemLease):
             _deleted(session, each, each.question_key == question.key, each.node.in_(chunk))
     leave_out(session, question, nodes)
     return labels > 0

@@ -173,6 +173,8 @@ def _reopen(
         if question.is_link:
             continue
         leave_out(session, question, reworded)
+        for nodes in chunks(reworded):
+            labels.close_votes(session, question, nodes)
         for nodes in chunks(n for n in reworded if question is not asked or n not in given):
             with changing(session, question, nodes):
                 if labels.take_away(session, question, nodes, Cause.TEXT_EDITED, actor):

@@ -1,12 +1,21 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Query
+from sqlalchemy.orm import Session
 
-from sitgraph.app.auth.access import Operator, Viewer
+from sitgraph.app.auth.access import Operator, Reviewer, Viewer
 from sitgraph.app.graphs.service import question_of
 from sitgraph.app.jobs import service as jobs
-from sitgraph.app.review import service
-from sitgraph.app.review.schemas import Queue, QueueRequest, SuspectLabels, SuspectsRequest
+from sitgraph.app.review import confirmations, leases, service
+from sitgraph.app.review.schemas import (
+    Confirmation,
+    LeaseRequest,
+    Leases,
+    Queue,
+    QueueRequest,
+    SuspectLabels,
+    SuspectsRequest,
+)
 
 router = APIRouter(tags=["review"])
 
@@ -15,7 +24,17 @@ router = APIRouter(tags=["review"])
 def get_queue(access: Viewer, graph: str, request: Annotated[QueueRequest, Query()]) -> Queue:
     """What to label next. It needs no labels to begin with, and reading it reserves nothing."""
     with access.read() as session:
-        return service.queue(session, question_of(session, graph, "node"), request)
+        question = question_of(session, graph, "node")
+        return service.queue(session, question, request, access.caller.name)
+
+
+@router.post("/graphs/{graph}/leases")
+def lease_items(access: Reviewer, graph: str, body: LeaseRequest | None = None) -> Leases:
+    """Hold the next items for a while. Asking again renews them, and tops them up."""
+    name, request = access.caller.name, body or LeaseRequest()
+    return access.ask(
+        lambda session: leases.take(session, question_of(session, graph, "node"), request, name)
+    )
 
 
 @router.post("/graphs/{graph}/queue", status_code=204)
@@ -31,3 +50,14 @@ def get_suspect_labels(
     """Training labels that all the others contradict, worst first."""
     with access.read() as session:
         return service.suspects(session, question_of(session, graph, "node"), request.limit)
+
+
+@router.post("/graphs/{graph}/suspect-labels/confirm", status_code=204)
+def confirm_labels(access: Reviewer, graph: str, body: Confirmation) -> None:
+    """Keep these labels as they stand. None is suspect again until it is given anew."""
+
+    def confirm(session: Session) -> None:
+        question = question_of(session, graph, "node")
+        confirmations.confirm(session, question, body, access.caller.name)
+
+    access.write(confirm, body)

@@ -44,6 +44,7 @@ from sitgraph.app.tables.labels import (
     Cause,
     Label,
     LabelEvent,
+    Measurement,
     Purpose,
     Reopened,
     Review,
@@ -56,7 +57,7 @@ from sitgraph.app.tables.rounds import (
     PseudoLabel,
     Round,
 )
-from sitgraph.app.tables.votes import Answer, ItemLease, Standing, Vote
+from sitgraph.app.tables.votes import UNSETTLED, AnswerKind, ItemLease, Standing, Vote
 from sitgraph.app.tables.webhooks import Delivery, Webhook
 
 __all__ = [
@@ -65,7 +66,8 @@ __all__ = [
     "FIRST_QUESTION",
     "PENDING",
     "PLAIN_KIND",
-    "Answer",
+    "UNSETTLED",
+    "AnswerKind",
     "Audit",
     "AuditItem",
     "Cause",
@@ -83,6 +85,7 @@ __all__ = [
     "Lane",
     "Load",
     "LoadPart",
+    "Measurement",
     "Membership",
     "Node",
     "OldText",

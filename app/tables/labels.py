@@ -4,7 +4,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import Index
+from sqlalchemy import ForeignKey, Index
 from sqlalchemy.orm import Mapped, mapped_column
 
 from sitgraph.app.tables.base import (
@@ -29,6 +29,7 @@ class Purpose(StrEnum):
 class Cause(StrEnum):
     GIVEN = "given"
     VOTED = "voted"
+    CONFIRMED = "confirmed"
     WITHDRAWN = "withdrawn"
     TEXT_EDITED = "text_edited"
     CLASS_MERGED = "class_merged"
@@ -131,3 +132,23 @@ class AuditItem(Table):
     node: Mapped[Key]
     position: Mapped[int]
     final_class_number: Mapped[int | None]
+
+
+class Measurement(Table):
+    """A set of predictions, which learned from so many `labels`, and how it fared in audits.
+
+    `accuracy` is by a closed audit. `answers` is little-endian int16, the class that a retired set
+    gave each draw of the open one, or -1.
+    """
+
+    __tablename__ = "measurements"
+
+    key: Mapped[Key]
+    question_key: Mapped[int] = owner("questions")
+    set_key: Mapped[int | None] = mapped_column(
+        ForeignKey("prediction_sets.key", ondelete="SET NULL"), index=True
+    )
+    round_id: Mapped[str | None]
+    labels: Mapped[int]
+    answers: Mapped[bytes | None]
+    accuracy: Mapped[dict[str, Any] | None]

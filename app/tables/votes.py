@@ -9,7 +9,7 @@ from sqlalchemy.orm import Mapped, mapped_column
 from sitgraph.app.tables.base import CLUSTERED, CreatedAt, Key, Table, owner
 
 
-class Answer(StrEnum):
+class AnswerKind(StrEnum):
     LABEL = "label"
     SKIP = "skip"
     ESCALATE = "escalate"
@@ -20,8 +20,11 @@ class Standing(StrEnum):
     WAITING = "waiting"
     DISPUTED = "disputed"
     AGREED = "agreed"
-    # An operator has had the last word, or the text or the class that it was about is gone.
+    # A skip; or a label was given directly; or the text or the class that it was about is gone.
     CLOSED = "closed"
+
+
+UNSETTLED = (Standing.WAITING, Standing.DISPUTED)
 
 
 class Vote(Table):

@@ -85,7 +85,10 @@ class Extension:
         ]
         if news:
             body = LabelsCreate.model_construct(labels=news)
-            self._note(labels.submit(session, question, body, self._actor))
+            known_classes = len(question.classes)
+            checked = labels.checked(session, question, body)
+            learned = labels.store(session, question, checked, self._actor, known_classes)
+            self._note(labels.retrain(session, question) if learned else labels.AUDIT_ONLY)
 
     def _note(self, training: Training) -> None:
         if training.reason != labels.NOTHING_NEW.reason:

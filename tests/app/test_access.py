@@ -22,6 +22,9 @@ ROUTES = {
     "POST /graphs": ("operator", {"name": "g", "nodes": [{"id": "a", "text": ""}]}),
     "GET /graphs/{graph}": ("viewer", None),
     "GET /graphs/{graph}/nodes": ("viewer", None),
+    "GET /graphs/{graph}/nodes/count": ("viewer", None),
+    "GET /graphs/{graph}/predictions/count": ("viewer", None),
+    "GET /graphs/{graph}/metadata": ("viewer", None),
     "GET /graphs/{graph}/report": ("viewer", None),
     "POST /graphs/{graph}/nodes": ("operator", {"nodes": [{"id": "late", "text": "A late post"}]}),
     "GET /graphs/{graph}/predictions": ("viewer", None),
@@ -34,6 +37,17 @@ ROUTES = {
     "POST /graphs/{graph}/queue": ("operator", None),
     "GET /graphs/{graph}/suspect-labels": ("viewer", None),
     "POST /graphs/{graph}/labels": ("reviewer", {"labels": [{"node": "n3", "label": "benign"}]}),
+    "POST /graphs/{graph}/leases": ("reviewer", None),
+    "POST /graphs/{graph}/votes": ("reviewer", {"node": "n40", "answer": "escalate"}),
+    "GET /graphs/{graph}/votes": ("viewer", None),
+    "GET /graphs/{graph}/adjudications": ("operator", None),
+    "GET /graphs/{graph}/reviewers": ("reviewer", None),
+    "POST /graphs/{graph}/votes/withdraw": ("reviewer", {"node": "n40"}),
+    "GET /graphs/{graph}/neighbours": ("viewer", None),
+    "POST /graphs/{graph}/suspect-labels/confirm": (
+        "reviewer",
+        {"labels": [{"node": "n0", "label": "benign"}]},
+    ),
     "PUT /graphs/{graph}/descriptions": ("operator", {"descriptions": {"benign": "Harmless"}}),
     "POST /graphs/{graph}/rounds": ("operator", None),
     "GET /graphs/{graph}/rounds": ("viewer", None),
@@ -48,6 +62,11 @@ ROUTES = {
     "GET /graphs/{graph}/audit": ("viewer", None),
     "GET /graphs/{graph}/audit/items": ("viewer", None),
     "GET /graphs/{graph}/error-rates": ("viewer", None),
+    "GET /graphs/{graph}/audit/confusion": ("viewer", None),
+    "GET /graphs/{graph}/audit/calibration": ("viewer", None),
+    "GET /graphs/{graph}/audit/precision-curve": ("viewer", None),
+    "GET /graphs/{graph}/accuracy-curve": ("viewer", None),
+    "GET /graphs/{graph}/comparison": ("viewer", None),
     "GET /graphs/{graph}/thresholds": ("viewer", None),
     "POST /graphs/{graph}/audit/close": ("operator", None),
     "PATCH /graphs/{graph}": ("operator", {"name": "other"}),
@@ -63,6 +82,7 @@ ROUTES = {
     "POST /graphs/{graph}/questions": ("operator", {"name": "false"}),
     "DELETE /graphs/{graph}/questions": ("operator", None),
     "POST /graphs/{graph}/deletions": ("operator", {"nodes": ["n30"]}),
+    "POST /graphs/{graph}/erasures/preview": ("operator", {"nodes": ["n31"]}),
     "POST /graphs/{graph}/erasures": ("operator", {"nodes": ["n31"]}),
     "POST /graphs/{graph}/links/score": ("viewer", PAIRS),
     "GET /graphs/{graph}/links/missing": ("viewer", None),
@@ -78,6 +98,9 @@ ROUTES = {
     "DELETE /graphs/{graph}": ("operator", None),
 }
 QUERIES = {
+    "votes": {"node": "n40"},
+    "neighbours": {"node": "n1"},
+    "precision-curve": {"class": "benign"},
     "thresholds": {"class": "benign"},
     "missing": {"node": "n1"},
     "questions": {"question": "false"},
@@ -144,7 +167,7 @@ def test_a_role_may_do_what_is_its_due_and_each_change_is_logged(world, role):
         # Only an operator can start the audit that these read.
         lacks_audit = role in ROLES[:2] and re.search("audit|error-rates", route)
         assert reply.status_code == 404 if lacks_audit else reply.is_success, (route, reply.text)
-        is_change = not route.startswith("GET") and not re.search("score|preview", route)
+        is_change = not route.startswith("GET") and not re.search("score|preview|leases", route)
         assert [entry["request_id"] for entry in logged] == [
             reply.headers["x-request-id"]
         ] * is_change

@@ -44,6 +44,8 @@ def fill_every_table(service):
     service.create(size=30, task="link", rounds=1, drawn_pairs=16, pool_size=32)
     service.work()
     service.call("POST", f"/graphs/{graph}/audit", {"size": 3})
+    service.call("POST", f"/graphs/{graph}/leases")
+    service.call("POST", f"/graphs/{graph}/votes", {"node": "n40", "answer": "skip", "note": "?"})
     return graph, service.token("reviewer", graphs=[graph])
 
 

@@ -65,7 +65,8 @@ def test_an_earlier_graph_lives_on_with_its_history(released, start_service, mod
         node: row["label"] for node, row in before.items()
     }
     events = service.get(f"/graphs/{graph}/label-history")["items"]
-    assert {event["node"]: event["label"] for event in events} == {
+    latest = {event["node"]: event["label"] for event in events}
+    assert {node: label for node, label in latest.items() if label} == {
         node: row["label"] for node, row in before.items() if row["source"] == "expert"
     }
     with service.database.write() as session:

@@ -1,0 +1,1 @@
+"""Several reviewers: their votes, what those settle, and what is left to adjudicate."""
