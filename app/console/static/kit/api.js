@@ -23,7 +23,7 @@ export const hasStatus = (error, status) => error instanceof ApiError && error.s
 /** Counts the writes, after each of which whatever is on the screen is read again. */
 export const writes = new Store(0);
 
-/** @typedef {{signal?: AbortSignal, key?: string, secret?: string}} Options */
+/** @typedef {{signal?: AbortSignal, key?: string, secret?: string, keepalive?: boolean}} Options */
 
 /**
  * @template Result
@@ -33,7 +33,7 @@ export const writes = new Store(0);
  * @param {Options} options `key` is an Idempotency-Key, and `secret` stands in for the token
  * @param {(response: Response) => Promise<Result>} read
  */
-async function exchange(method, url, body, { signal, key, secret }, read) {
+async function exchange(method, url, body, { key, secret, ...more }, read) {
   const bearer = secret ?? token.value?.secret;
   const headers = new Headers({ Authorization: `Bearer ${bearer}` });
   const isJson = body !== undefined && !(body instanceof FormData);
@@ -43,7 +43,7 @@ async function exchange(method, url, body, { signal, key, secret }, read) {
   let response;
   try {
     // Posts must not outlast their erasure in a browser's cache.
-    response = await fetch(url, { method, headers, body: content, signal, cache: "no-store" });
+    response = await fetch(url, { method, headers, body: content, cache: "no-store", ...more });
     if (response.ok) return await read(response);
   } catch {
     throw new ApiError(0, "The server cannot be reached. Check your connection.");

@@ -8,6 +8,7 @@ import { currentRoute, go } from "../kit/router.js";
 import { may, token } from "../kit/session.js";
 import { Await, Empty, Notice } from "../kit/states.js";
 import { useStore } from "../kit/store.js";
+import { OutboxNotices } from "../review/outbox-notices.js";
 import { Upload } from "../upload/upload.js";
 import { GraphFrame } from "./graph-frame.js";
 import { SignIn, signInByLink } from "./sign-in.js";
@@ -33,6 +34,7 @@ function SignedIn({ route }) {
   return html`
     <${TopBar} me=${me} route=${route} />
     <main class="stack" tabindex="-1">
+      <${OutboxNotices} me=${me} />
       <${Screen} key=${route.path.slice(0, 2).join()} me=${me} route=${route} />
     </main>`;
 }

@@ -37,9 +37,12 @@ export function GraphFrame({ me, route }) {
   );
   const wanted = route.path[2] ?? screens[0].name.toLowerCase();
   const screen = screens.find(({ name }) => name.toLowerCase() === wanted);
+  const disputed = may(me, "operator") ? graph.counts.disputed : 0;
   const links = screens.map(({ name }) => ({
-    name,
-    href: screenLink(graph, name.toLowerCase()),
+    name: name === "Team" && disputed ? `Team (${disputed})` : name,
+    href: screenLink(graph, name.toLowerCase(), {
+      part: name === "Team" && disputed ? "disputed" : null,
+    }),
     current: name === screen?.name,
   }));
   document.title = `${screen?.name ?? "Not found"} · ${graph.name} · SIT-Graph`;

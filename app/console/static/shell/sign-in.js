@@ -32,7 +32,10 @@ async function signInByToken(fields) {
 export async function signOut() {
   const held = token.value;
   token.set(null);
-  if (held?.id) await request("DELETE", `tokens/${held.id}`, undefined, held).catch(() => {});
+  if (held?.id)
+    await request("DELETE", `tokens/${held.id}`, undefined, { secret: held.secret }).catch(
+      () => {},
+    );
 }
 
 export function SignIn() {

@@ -1,0 +1,156 @@
+"""Labelling by keyboard, alone and in a team."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.console.browsing import MARKUP, check_page
+from tests.deployment import wait_for
+from tests.toy import CLASSES
+
+
+def shown(page):
+    return page.locator(".review-bench section bdi").first
+
+
+def press(page, key):
+    """Returns the id of the post that the key answered."""
+    node = shown(page).inner_text()
+    page.keyboard.press(key)
+    expect(shown(page).and_(page.get_by_text(node, exact=True))).to_have_count(0)
+    return node
+
+
+def labels(service, graph):
+    return {each["node"]: each["label"] for each in service.get(f"/graphs/{graph}/labels")["items"]}
+
+
+@pytest.fixture
+def graph(service):
+    graph = service.create(size=30, rounds=0)
+    service.work()
+    return graph
+
+
+def test_keys_label_skip_note_escalate_and_undo(console, service, graph):
+    page, asked = console.open(f"graphs/{graph}/review", "reviewer"), []
+    page.on("request", lambda request: asked.append(request.url))
+    expect(page.get_by_role("img", name="neighbours")).to_be_visible()
+    assert not [url for url in asked if "explanation" in url or "prediction" in url]
+    expect(page.get_by_text("model's guess")).to_have_count(0)
+    check_page(page)
+
+    first = press(page, "2")
+    expect(page.get_by_text("The model's guess")).to_be_visible()
+    skipped = press(page, "s")
+    page.keyboard.press("n")
+    page.keyboard.type("Is 1 slur quoted?\n")
+    escalated = press(page, "e")
+    page.keyboard.press("g")
+    expect(page.get_by_text("The model's guess")).to_be_visible()
+    mistaken = press(page, "1")
+    page.keyboard.press("u")
+    expect(shown(page)).to_have_text(mistaken)
+    press(page, "3")
+    wait_for(lambda: labels(service, graph).get(mistaken) == CLASSES[2])
+
+    def votes(node):
+        found = service.get(f"/graphs/{graph}/votes", node=node)["items"]
+        return [(each["answer"], each["label"], each["note"], each["saw_guess"]) for each in found]
+
+    assert [votes(node) for node in (first, skipped, escalated, mistaken)] == [
+        [("label", CLASSES[1], None, False)],
+        [("skip", None, None, False)],
+        [("escalate", None, "Is 1 slur quoted?", False)],
+        [("label", CLASSES[2], None, True)],
+    ]
+
+
+def test_no_answer_is_lost_to_a_dropped_connection_or_a_closed_tab(console, service, graph):
+    page = console.open(f"graphs/{graph}/review", "reviewer")
+
+    def lose_the_reply(route):
+        route.fetch()
+        route.abort()
+
+    page.route("**/votes", lose_the_reply)
+    answered = [press(page, "1")]
+    expect(page.get_by_text("1 answer is saved in this browser")).to_be_visible()
+    page.unroute_all(behavior="wait")
+    page.route("**/votes", lambda route: route.abort())
+    answered += [press(page, "1") for _ in range(4)]
+    expect(page.get_by_text("Waiting for the server")).to_be_visible()
+    service.upsert(graph, {"id": answered[2], "text": "edited"})
+    page.close()
+
+    page = page.context.new_page()
+    page.goto(console.url)
+    expect(page.get_by_role("alert")).to_contain_text("was edited meanwhile")
+    wait_for(lambda: answered[-1] in labels(service, graph))
+    events = service.get(f"/graphs/{graph}/label-history")["items"][9:]
+    assert [event["node"] for event in events] == answered[:2] + answered[3:]
+
+
+def test_two_reviewers_never_meet_and_a_closed_window_frees_its_items(console, service, graph):
+    pages = [console.open(f"graphs/{graph}/review") for _ in range(2)]
+    answered = [press(page, "1") for _ in range(4) for page in pages]
+    assert len(set(answered)) == 8
+    pages[0].get_by_role("link", name="Team").click()
+    expect(pages[0].get_by_role("heading", name="Reviewers")).to_be_visible()
+    pages[1].goto(f"{console.url}healthz")
+    wait_for(lambda: service.row_counts()["item_leases"] == 0)
+
+
+def test_blind_votes_that_differ_are_adjudicated(console, service):
+    graph = service.create(size=11, rounds=0)
+    lead = console.open(f"graphs/{graph}/team", "operator", name="lead")
+    with lead.expect_response(lambda reply: reply.request.method == "PATCH"):
+        lead.get_by_label("Each post goes to").select_option("2")
+    for name, keys in ("day", {"n9": "1", "n10": "2"}), (MARKUP, {"n9": "1", "n10": "3"}):
+        page = console.open(f"graphs/{graph}/review", "reviewer", name=name)
+        for _ in keys:
+            press(page, keys[shown(page).inner_text()])
+        expect(page.get_by_text("Nothing is left for you")).to_be_visible()
+    assert (labels(service, graph)["n9"], "n10" in labels(service, graph)) == (CLASSES[0], False)
+
+    lead.get_by_role("link", name="Team (1)").click()
+    expect(lead.locator(".votes li")).to_contain_text([f"day{CLASSES[1]}", MARKUP + CLASSES[2]])
+    check_page(lead)
+    lead.keyboard.press("2")
+    expect(lead.get_by_text("Nothing is waiting")).to_be_visible()
+    assert labels(service, graph)["n10"] == CLASSES[1]
+    lead.get_by_role("link", name="Reviewers").click()
+    expect(lead.get_by_role("row", name="day")).to_contain_text("50% of 2")
+    check_page(lead)
+
+
+def test_markup_links_and_long_or_right_to_left_posts_stay_text_and_can_be_blurred(
+    console, service
+):
+    text = f"مرحبا 😀 https://example.org/ {MARKUP} " + "x" * 20_000
+    classes = [MARKUP, "constructor", *(f"class {number}" for number in range(28))]
+    nodes = [
+        {"id": f"../{MARKUP}?#", "text": text, "metadata": {MARKUP: {"type": "b", "props": {}}}},
+        {"id": "..", "text": MARKUP, "label": MARKUP},
+    ]
+    edges = [{"source": "..", "target": nodes[0]["id"]}]
+    upload = {"name": MARKUP, "classes": classes, "descriptions": {MARKUP: MARKUP}}
+    graph = service.call("POST", "/graphs", upload | {"nodes": nodes, "edges": edges})["id"]
+    page = console.open(f"graphs/{graph}/review")
+    post = page.get_by_role("article").locator("p")
+    expect(post).to_contain_text(f"https://example.org/ {MARKUP}")
+    expect(post).to_have_css("direction", "rtl")
+    page.get_by_role("button", name="Show all").click()
+    expect(post).to_have_text(text)
+    check_page(page)
+
+    page.keyboard.press("b")
+    page.reload()
+    expect(page.locator(".post.blurred")).to_have_count(2)
+    expect(post).not_to_have_css("filter", "none")
+    check_page(page)
+    page.keyboard.press("r")
+    expect(page.locator(".blurred")).to_have_count(0)
+
+    page.keyboard.press("/")
+    page.keyboard.type("ss 27\n")
+    wait_for(lambda: labels(service, graph).get(nodes[0]["id"]) == "class 27")
