@@ -25,5 +25,11 @@ export function duration(seconds) {
 /** @param {string | null | undefined} time */
 export const moment = (time) => (time ? MOMENT.format(new Date(time)) : NOTHING);
 
+/** @param {number} days negative for the past */
+export const daysFromNow = (days) => new Date(Date.now() + days * 86_400_000).toISOString();
+
+/** When a date field's day begins for the user, or null if it holds none. @param {string} date */
+export const startOfDay = (date) => (date ? new Date(`${date}T00:00`).toJSON() : null);
+
 /** Any JSON value as text. @param {unknown} value */
 export const plain = (value) => (typeof value === "string" ? value : JSON.stringify(value));

@@ -6,7 +6,7 @@ import { useGet } from "./loading.js";
  * One page of a list at a time. A new `url` starts from the first.
  * @template Item
  * @param {string} url
- * @param {{version?: unknown}} [options]
+ * @param {{version?: unknown, every?: (page: Page<Item>) => number}} [options]
  * @returns {Loaded<Page<Item>> & {pager: Children}}
  */
 export function usePages(url, options) {
