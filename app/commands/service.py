@@ -118,8 +118,8 @@ def _serve(arguments: argparse.Namespace) -> None:
         logger.info("The admin token is in %s", token_path(settings))
     if link := api.state.sign_in_link.at(host, port):
         invitation = f"Open the console at {link} (the link works once, on this machine)"
-        if sys.stdout.isatty():
-            print(f"\n{invitation}\n", flush=True)
+        if sys.stderr.isatty():
+            print(f"\n{invitation}\n", file=sys.stderr)
         else:
             logger.info(invitation)
     config = uvicorn.Config(

@@ -47,9 +47,14 @@ def run_demo(folder: Path | None) -> None:
                 f"pseudo-labels: {taken}. {result['reason'] or ''}".rstrip()
             )
         if sys.stdin.isatty() and sys.stdout.isatty():
-            console.print(f"\nExplore at {service.client.base_url.join('/docs')}")
+            console.print(f"\nOpen the console at {service.sign_in_link}")
             console.print(f"Token: {service.token}\nGraph: {graph.id}\nPress Enter to stop.")
             sys.stdin.readline()
+        else:
+            console.print(
+                f"\nThe console was at {service.client.base_url}/. In a terminal, the demo waits "
+                "for you to open it; `sitgraph serve` keeps one running."
+            )
 
 
 def _follow(graph: Graph, title: str) -> None:

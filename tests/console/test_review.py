@@ -40,7 +40,7 @@ def test_keys_label_skip_note_escalate_and_undo(console, service, graph):
     check_page(page)
 
     first = press(page, "2")
-    expect(page.get_by_text("The model's guess")).to_be_visible()
+    expect(page.get_by_text("the model had guessed")).to_be_visible()
     skipped = press(page, "s")
     page.keyboard.press("n")
     page.keyboard.type("Is 1 slur quoted?\n")

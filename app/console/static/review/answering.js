@@ -31,7 +31,7 @@ export function Answering({ graph, desk, item }) {
       <${KeyButton} letter="g" onPress=${() => setGuessed(item)}>Show the guess<//>
       ${
         guessed === item &&
-        html`<${Guess} graph=${graph} node=${item.node} onShown=${() => desk.amend(item, { sawGuess: true })} />`
+        html`<${Guess} graph=${graph} node=${item.node} lead="The model's guess:" onShown=${() => desk.amend(item, { sawGuess: true })} />`
       }
     </div>
     ${item.note && html`<${Notice}>This note goes with your answer:<${Post} text=${item.note} revealed /><//>`}

@@ -7,17 +7,15 @@ import { ClassTag } from "../kit/text.js";
 
 /**
  * Read once and never again, since a model that has learned the answer would only repeat it.
- * @param {{graph: Graph, node: string, onShown?: () => void}} props
+ * @param {{graph: Graph, node: string, lead: string, onShown: () => void}} props
  */
-export function Guess({ graph, node, onShown }) {
+export function Guess({ graph, node, lead, onShown }) {
   const [words, setWords] = useState(/** @type {Children} */ (""));
   useEffect(() => {
     request("GET", nodeUrl(graph, node, "explanation")).then(
       (/** @type {Api["Explanation"]} */ { model_answer: { label, confidence } }) => {
-        setWords(
-          html`The model's guess: <${ClassTag} graph=${graph} name=${label} /> ${percent(confidence)}`,
-        );
-        onShown?.();
+        setWords(html`${lead} <${ClassTag} graph=${graph} name=${label} /> ${percent(confidence)}`);
+        onShown();
       },
       (error) =>
         setWords(

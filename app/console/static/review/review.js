@@ -101,13 +101,15 @@ function LastAnswer({ graph, desk }) {
   if (!last) return html`<span class="muted">Press a class's number to label the post.</span>`;
   const { item, choice } = last;
   if (!choice.label) {
-    return choice.answer === "skip" ? "Skipped, for an hour." : "Escalated to an operator.";
+    return choice.answer === "skip"
+      ? "Last post: skipped for an hour."
+      : "Last post: sent to an operator.";
   }
   return html`
-    <span>You chose <${ClassTag} graph=${graph} name=${choice.label} /></span>
+    <span>Last post: you chose <${ClassTag} graph=${graph} name=${choice.label} /></span>
     ${
       hasGuess &&
-      html`<${Guess} graph=${graph} node=${item.node} onShown=${() => desk.amend(item, { sawGuess: true })} />`
+      html`<${Guess} graph=${graph} node=${item.node} lead="and the model had guessed" onShown=${() => desk.amend(item, { sawGuess: true })} />`
     }`;
 }
 

@@ -78,7 +78,7 @@ const QuestionChoice = ({ graph }) =>
 function Activity({ graph: { jobs, counts } }) {
   const job = jobs.find(({ kind }) => kind === "round") ?? jobs[0];
   return html`<div class="row">
-    ${job && html`<${JobProgress} job=${job} />`}
+    ${job && html`<${JobProgress} job=${job} brief />`}
     <small class="muted">
       ${counted(counts.labels, "label")} · ${count(counts.predictions)} of ${count(counts.nodes)} predicted
     </small>
