@@ -19,15 +19,16 @@ _TIME_KEYS = """() => {
     window.waits = [];
     addEventListener("keydown", ({ timeStamp }) => {
         const before = shown();
-        const look = () => [undefined, before].includes(shown()) || document.querySelector(".loading")
+        const look = () => [undefined, before].includes(shown()) || has(".loading")
             ? requestAnimationFrame(look)
             : setTimeout(() => waits.push(performance.now() - timeStamp));
         requestAnimationFrame(look);
     }, { capture: true });
 }"""
 # From the start of the navigation until the page has a heading and no part of it is loading.
-_TIME_LOAD = """window.loaded = new Promise((done) => {
-    const look = () => document.querySelector("main :is(h1, h2)") && !document.querySelector(".loading")
+_TIME_LOAD = """window.has = (selector) => document.querySelector(selector);
+window.loaded = new Promise((done) => {
+    const look = () => has("main :is(h1, h2)") && !has(".loading")
         ? setTimeout(() => done(performance.now()))
         : requestAnimationFrame(look);
     look();
