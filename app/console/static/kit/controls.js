@@ -13,6 +13,10 @@ export const Field = ({ label, hint, children }) =>
     ${hint && html`<small class="muted">${hint}</small>`}
   </div>`;
 
+/** For the name of a graph, a class and the like. @param {object} props */
+export const NameInput = (props) =>
+  html`<input dir="auto" required maxlength="200" autocomplete="off" ...${props} />`;
+
 /**
  * `options` are pairs of a value and its name.
  * @param {{options: [string, string][], value: string, onChange: (value: string) => void}} props
