@@ -1,7 +1,7 @@
 """Lists, a page at a time. A cursor is a position in an index, so deep pages cost no more."""
 
 from collections.abc import Callable
-from typing import Annotated, Any, Generic, TypeVar
+from typing import Annotated, Any, Generic, Literal, TypeVar
 
 from pydantic import BaseModel, Field
 from sqlalchemy import BigInteger, Select, literal
@@ -20,6 +20,10 @@ class PageRequest(Input):
     )
 
 
+class OrderedPageRequest(PageRequest):
+    order: Literal["oldest", "newest"] = Field(default="oldest", description="Which come first.")
+
+
 class Page(BaseModel, Generic[T]):
     items: list[T]
     next: int | None = Field(description="The cursor of the next page; null on the last.")
@@ -32,9 +36,12 @@ def page(
     request: PageRequest,
     convert: Callable[[Any], T],
 ) -> Page[T]:
+    descending = isinstance(request, OrderedPageRequest) and request.order == "newest"
     if request.cursor is not None:
-        query = query.where(position >= literal(request.cursor, BigInteger))
-    query = query.add_columns(position.label("cursor")).order_by(position).limit(request.limit + 1)
+        start = literal(request.cursor, BigInteger)
+        query = query.where(position <= start if descending else position >= start)
+    query = query.order_by(position.desc() if descending else position)
+    query = query.add_columns(position.label("cursor")).limit(request.limit + 1)
     rows = session.execute(query).all()
     following = rows[request.limit].cursor if len(rows) > request.limit else None
     return Page(items=[convert(row) for row in rows[: request.limit]], next=following)

@@ -10,6 +10,7 @@ import torch
 from sqlalchemy import delete
 from torch import Tensor
 
+from sitgraph.app.audits import measurements
 from sitgraph.app.storage.bulk import chunks, insert_rows
 from sitgraph.app.tables import DRIVERS, Prediction, PredictionSet, PseudoLabel
 from sitgraph.workers.checkpoints import carried_confidence
@@ -65,6 +66,8 @@ def write_set(
         )
     with lease.write() as (session, _):
         session.add(written)
+        session.flush()
+        measurements.register(session, snapshot.question.key, written, len(snapshot.labels))
     _write_rows(lease, Prediction, (row | {"set_key": written.key} for row in rows))
     return written.key
 

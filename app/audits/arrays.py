@@ -4,13 +4,24 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Select, func, select
+from sqlalchemy import BigInteger, Select, String, cast, func, select
 from sqlalchemy.orm import Session
 
-from sitgraph.app.tables import Audit, AuditItem, Label, Prediction, Purpose, Question
+from sitgraph.app.tables import (
+    Audit,
+    AuditItem,
+    Cause,
+    Label,
+    LabelEvent,
+    Prediction,
+    Purpose,
+    Question,
+)
 from sitgraph_core.audit.sample import UNANSWERED, Sample, sampling_probabilities
 
 PROBABILITY_TYPE, DRAW_TYPE = "<f8", "<i4"
+# It makes a whole number of any confidence from 1/1024 up, so text loses none of its bits.
+_CONFIDENCE_SCALE = 2.0**62
 
 
 @dataclass(frozen=True)
@@ -20,16 +31,32 @@ class Scores:
     text_answers: np.ndarray
 
 
-def load_scores(session: Session, question: Question, set_key: int) -> Scores:
+def load_scores(
+    session: Session, question: Question, set_key: int, *, with_lent: bool = True
+) -> Scores:
     """The answer is -1 for a number whose node is gone, or newer than the set."""
-    columns = Prediction.node, Prediction.class_number, Prediction.confidence
-    query = select(*columns, func.coalesce(Prediction.text_class_number, -1))
-    rows = session.connection().execute(query.filter_by(set_key=set_key))
-    stored = np.fromiter(map(tuple, rows), np.dtype((float, 4)))
-    by_node = np.tile([-1.0, 0.0, -1.0], (question.graph.numbered, 1))
-    by_node[stored[:, 0].astype(int)] = stored[:, 1:]
-    answers, confidence, text_answers = by_node.T
-    return Scores(answers.astype(int), confidence, text_answers.astype(int))
+    columns = (
+        Prediction.node,
+        Prediction.class_number,
+        cast(Prediction.confidence * _CONFIDENCE_SCALE, BigInteger),
+        func.coalesce(Prediction.text_class_number, -1),
+    )
+    # One string for each column is three times as quick as a row for each node.
+    query = select(*(func.aggregate_strings(cast(column, String), " ") for column in columns))
+    query = query.where(Prediction.set_key == set_key)
+    joined = session.execute(query if with_lent else query.where(Prediction.lent_by.is_(None)))
+    nodes, *stored = (np.fromstring(text or "", np.int64, sep=" ") for text in joined.one())
+    by_node = np.repeat([[-1], [0], [-1]], question.graph.numbered, axis=1)
+    by_node[:, nodes] = stored
+    return Scores(by_node[0], by_node[1] / _CONFIDENCE_SCALE, by_node[2])
+
+
+def answers_to_draws(session: Session, audit: Audit, set_key: int | None) -> np.ndarray:
+    """The set's class for each draw, or -1."""
+    draws = draws_of(audit).tolist()
+    query = select(Prediction.node, Prediction.class_number).filter_by(set_key=set_key)
+    answers = dict(session.execute(query.where(Prediction.node.in_({*draws}))).tuples().all())
+    return np.array([answers.get(node, -1) for node in draws], dtype=int)
 
 
 def untrained(session: Session, question: Question) -> np.ndarray:
@@ -37,6 +64,23 @@ def untrained(session: Session, question: Question) -> np.ndarray:
     query = select(Label.subject).filter_by(question_key=question.key, purpose=Purpose.TRAINING)
     mask = np.ones(question.graph.numbered, dtype=bool)
     mask[list(session.scalars(query))] = False
+    return mask
+
+
+def unlearned(
+    session: Session, question: Question, audit: Audit, *, is_audited: bool
+) -> np.ndarray:
+    """A mask of the nodes whose label the audited set, or else any set, cannot have learned.
+
+    A model may have learned a label that was then withdrawn.
+    """
+    withdrawn = select(LabelEvent.subject).filter_by(
+        question_key=question.key, cause=Cause.WITHDRAWN, purpose=Purpose.TRAINING
+    )
+    if is_audited:
+        withdrawn = withdrawn.where(LabelEvent.created_at < audit.created_at)
+    mask = np.ones(question.graph.numbered, bool) if is_audited else untrained(session, question)
+    mask[list(session.scalars(withdrawn))] = False
     return mask
 
 
@@ -56,6 +100,11 @@ def plan(session: Session, question: Question, scores: Scores, focus: int | None
     if not population.any():
         return np.zeros(len(population))
     return sampling_probabilities(scores.answers, scores.confidence, population, focus)
+
+
+def open_audit(session: Session, question: Question) -> Audit | None:
+    audit = session.get(Audit, question.key)
+    return audit if audit and audit.closed_at is None else None
 
 
 def probabilities_of(audit: Audit) -> np.ndarray:

@@ -2,14 +2,21 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from sitgraph.app.audits import error_rates, service, thresholds
+from sitgraph.app.audits import breakdowns, error_rates, measurements, service, thresholds
 from sitgraph.app.audits.schemas import (
+    AccuracyCurve,
+    AccuracyCurveRequest,
     AuditCreate,
     AuditItemState,
     AuditState,
     AuditUpdate,
+    Calibration,
+    Confusion,
     ErrorRates,
     ErrorRatesRequest,
+    MeasuredRequest,
+    PrecisionCurve,
+    PrecisionCurveRequest,
     ThresholdRequest,
     ThresholdState,
 )
@@ -69,6 +76,42 @@ def get_error_rates(
     """Accuracy and each class's rates by the audit, with 95% intervals."""
     with access.read() as session:
         return error_rates.measure(session, question_of(session, graph, "node"), request)
+
+
+@router.get("/graphs/{graph}/audit/confusion")
+def get_confusion(
+    access: Viewer, graph: str, request: Annotated[MeasuredRequest, Query()]
+) -> Confusion:
+    """What the predictions of each class turn out to be, with 95% intervals."""
+    with access.read() as session:
+        return breakdowns.confusion(session, question_of(session, graph, "node"), request)
+
+
+@router.get("/graphs/{graph}/audit/calibration")
+def get_calibration(
+    access: Viewer, graph: str, request: Annotated[MeasuredRequest, Query()]
+) -> Calibration:
+    """The accuracy in each band of confidence, with 95% intervals."""
+    with access.read() as session:
+        return breakdowns.calibration(session, question_of(session, graph, "node"), request)
+
+
+@router.get("/graphs/{graph}/audit/precision-curve")
+def get_precision_curve(
+    access: Viewer, graph: str, request: Annotated[PrecisionCurveRequest, Query()]
+) -> PrecisionCurve:
+    """A class's estimated precision above each confidence. Only `thresholds` assures one."""
+    with access.read() as session:
+        return breakdowns.precision_curve(session, question_of(session, graph, "node"), request)
+
+
+@router.get("/graphs/{graph}/accuracy-curve")
+def get_accuracy_curve(
+    access: Viewer, graph: str, request: Annotated[AccuracyCurveRequest, Query()]
+) -> AccuracyCurve:
+    """Each model that any audit has measured, with the number of labels that it learned from."""
+    with access.read() as session:
+        return measurements.curve(session, question_of(session, graph, "node"), request.limit)
 
 
 @router.get("/graphs/{graph}/thresholds")

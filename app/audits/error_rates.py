@@ -7,16 +7,15 @@ import numpy as np
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from sitgraph.app.audits import arrays, service
+from sitgraph.app.audits.measured import load_measured
 from sitgraph.app.audits.schemas import ErrorRates, ErrorRatesRequest, GroupRates, Rates
-from sitgraph.app.errors import Conflict, Invalid, quoted
+from sitgraph.app.errors import Invalid, quoted
 from sitgraph.app.labels.classes import Classes
 from sitgraph.app.tables import (
     AuditItem,
     Edge,
     Node,
     Prediction,
-    PredictionSet,
     Question,
 )
 from sitgraph_core.audit.rates import accuracy, class_rates
@@ -29,32 +28,18 @@ Groups = dict[int, str | bool | None]
 def measure(session: Session, question: Question, request: ErrorRatesRequest) -> ErrorRates:
     if request.metadata is not None and request.flagged is not None:
         raise Invalid("Split by metadata or by flagged, not by both.")
-    audit = service.get(session, question)
-    which = request.predictions or ("audited" if audit.closed_at else "served")
-    set_key = audit.set_key if which == "audited" else question.served_key
-    if set_key is None:
-        raise Conflict(service.NOTHING_SERVED)
-    sample = arrays.load_sample(session, audit)
-    if set_key != audit.set_key:
-        if audit.closed_at:
-            raise Conflict(
-                "The audit is closed, so later models may have learned from its labels. Ask for "
-                "predictions=audited, or start another audit."
-            )
-        sample = sample.where(arrays.untrained(session, question)[sample.nodes])
-    answers = arrays.load_scores(session, question, set_key).answers
+    measured = load_measured(session, question, request)
+    sample, answers = measured.sample, measured.scores.answers
 
     groups: Groups = {}
     if request.metadata is not None:
         groups = _by_metadata(session, question, request.metadata)
     if request.flagged is not None:
         flagged = Classes(question.classes).number(request.flagged, "flagged")
-        groups = _by_flagged_neighbour(session, question, set_key, flagged)
+        groups = _by_flagged_neighbour(session, question, measured.set_key, flagged)
     values = np.array([groups[node] for node in sample.nodes.tolist()] if groups else [], object)
     return ErrorRates(
-        **dict(_rates(sample, answers, question.classes)),
-        round=session.get_one(PredictionSet, set_key).round_id,
-        served=set_key == question.served_key,
+        **dict(_rates(sample, answers, question.classes)) | dict(measured.scope),
         groups=[
             GroupRates(
                 **dict(_rates(sample.where(values == value), answers, question.classes)),

@@ -3,7 +3,9 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from sitgraph.app.pages import PageSize
 from sitgraph.app.validation import Input, Name
+from sitgraph_core.audit.breakdowns import ConfidenceBand, PrecisionPoint
 from sitgraph_core.audit.rates import ClassRates, Rate
 
 MAX_AUDIT_SIZE = 5000
@@ -51,10 +53,20 @@ class AuditItemState(BaseModel):
     label: str | None = Field(examples=["spam"])
 
 
-class ErrorRatesRequest(Input):
+class MeasuredRequest(Input):
     predictions: Literal["served", "audited"] | None = Field(
         default=None, description="By default `served` while the audit is open, then `audited`."
     )
+
+
+class Scope(BaseModel):
+    round: str | None = Field(description="The measured round; null for the quick model.")
+    served: bool = Field(description="Whether the measured predictions are those being served.")
+    audited: bool = Field(description="Whether they are those that the audit was drawn from.")
+    labels: int = Field(description="The audit labels that measure them.", examples=[62])
+
+
+class ErrorRatesRequest(MeasuredRequest):
     metadata: str | None = Field(default=None, description="Split by this column.")
     flagged: str | None = Field(
         default=None, description="Split by whether a neighbour is predicted this class."
@@ -71,18 +83,60 @@ class GroupRates(Rates):
     value: str | bool | None = Field(description="Null for nodes without the column.")
 
 
-class ErrorRates(Rates):
-    round: str | None = Field(description="The measured round; null for the quick model.")
-    served: bool = Field(description="Whether the measured predictions are those being served.")
+class ErrorRates(Rates, Scope):
     groups: list[GroupRates] = Field(description="If split, the largest groups first.")
 
 
-class ThresholdRequest(Input):
+class ConfusionCell(BaseModel):
+    predicted: str = Field(examples=["spam"])
+    actual: str | None = Field(description="Null for a class now retired.", examples=["benign"])
+    labels: int = Field(description="The audit labels in this cell.", examples=[3])
+    share: Rate = Field(description="Of the predictions of `predicted`, those that are `actual`.")
+
+
+class Confusion(Scope):
+    cells: list[ConfusionCell] = Field(description="Only those that hold an audit label.")
+
+
+class Calibration(Scope):
+    bands: list[ConfidenceBand] = Field(description="The least sure first.")
+
+
+class PrecisionCurve(Scope):
+    points: list[PrecisionPoint] = Field(description="Up to 20, the surest first.")
+
+
+class AccuracyCurveRequest(Input):
+    limit: PageSize = Field(
+        default=100, description="Of more models, so many evenly spread, and the served one."
+    )
+
+
+class AccuracyPoint(BaseModel):
+    round: str | None = Field(description="Null for the quick model.")
+    round_number: int | None = Field(examples=[2])
+    labels: int = Field(description="How many the model learned from.", examples=[40])
+    served: bool = Field(description="Whether its predictions are being served.")
+    accuracy: Rate
+
+
+class AccuracyCurve(BaseModel):
+    points: list[AccuracyPoint] = Field(description="The oldest model first.")
+
+
+class _ClassRequest(Input):
     class_name: str = Field(alias="class")
-    precision: float = Field(default=0.95, ge=0.01, le=0.9999)
     text_agrees: bool = Field(
         default=False, description="Cover only nodes whose text alone gives the class too."
     )
+
+
+class PrecisionCurveRequest(MeasuredRequest, _ClassRequest):
+    pass
+
+
+class ThresholdRequest(_ClassRequest):
+    precision: float = Field(default=0.95, ge=0.01, le=0.9999)
 
 
 class ThresholdState(BaseModel):

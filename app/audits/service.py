@@ -7,7 +7,8 @@ import numpy as np
 from sqlalchemy import delete, func, select, update
 from sqlalchemy.orm import Session
 
-from sitgraph.app.audits import arrays
+from sitgraph.app.audits import arrays, measurements
+from sitgraph.app.audits.arrays import open_audit as open_audit
 from sitgraph.app.audits.schemas import AuditCreate, AuditItemState, AuditState, Period
 from sitgraph.app.errors import Conflict, Invalid, NotFound
 from sitgraph.app.jobs import service as jobs
@@ -29,11 +30,6 @@ def get(session: Session, question: Question) -> Audit:
     if audit := session.get(Audit, question.key):
         return audit
     raise NotFound("The graph has had no audit. POST /graphs/{graph}/audit starts one.")
-
-
-def open_audit(session: Session, question: Question) -> Audit | None:
-    audit = session.get(Audit, question.key)
-    return audit if audit and audit.closed_at is None else None
 
 
 def _require_open(session: Session, question: Question) -> Audit:
@@ -91,7 +87,9 @@ def extend(session: Session, question: Question, size: int) -> AuditState:
 
 
 def close(session: Session, question: Question) -> Training:
-    _require_open(session, question).closed_at = now()
+    audit = _require_open(session, question)
+    measurements.fix(session, question)
+    audit.closed_at = now()
     answer = select(Label.class_number).filter_by(question_key=question.key, subject=AuditItem.node)
     items = update(AuditItem).filter_by(question_key=question.key)
     session.execute(items.values(final_class_number=answer.scalar_subquery()))
@@ -112,6 +110,8 @@ def leave_out(session: Session, question: Question, nodes: Collection[int]) -> N
     if not gone:
         return
     probabilities[gone], is_gone = 0, np.isin(draws, gone)
+    if is_gone.any():
+        measurements.leave_out(session, question, is_gone)
     if is_gone.all():
         session.delete(audit)
         session.flush()

@@ -26,10 +26,7 @@ def find(session: Session, question: Question, request: ThresholdRequest) -> Thr
     if set_key is None:
         raise Conflict(service.NOTHING_SERVED)
     scores = arrays.load_scores(session, question, set_key)
-    eligible = scores.answers == class_number
-    if request.text_agrees:
-        require_explained(session, set_key)
-        eligible &= scores.text_answers == class_number
+    eligible = eligible_nodes(session, set_key, scores, class_number, request.text_agrees)
 
     def search(sample: Sample) -> Threshold:
         known = arrays.known_labels(session, question, sample)
@@ -85,6 +82,17 @@ def find(session: Session, question: Question, request: ThresholdRequest) -> Thr
         round=session.get_one(PredictionSet, set_key).round_id,
         period=service.period(audit) if audit else None,
     )
+
+
+def eligible_nodes(
+    session: Session, set_key: int, scores: arrays.Scores, class_number: int, text_agrees: bool
+) -> np.ndarray:
+    """A mask of the nodes that a threshold for the class may cover."""
+    eligible: np.ndarray = scores.answers == class_number
+    if text_agrees:
+        require_explained(session, set_key)
+        eligible &= scores.text_answers == class_number
+    return eligible
 
 
 def _what_it_takes(more_labels: int, audit: AuditState | None) -> str:

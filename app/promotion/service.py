@@ -3,6 +3,7 @@
 from sqlalchemy import ColumnElement, select, update
 from sqlalchemy.orm import Session
 
+from sitgraph.app.audits import measurements
 from sitgraph.app.errors import Conflict
 from sitgraph.app.history.recording import changing
 from sitgraph.app.jobs import service as jobs
@@ -135,11 +136,13 @@ def retire_old_sets(session: Session, question: Question) -> None:
         *_latest(session, question, 1, of_rounds=False),
         *sets_in_use(session, question),
     }
-    session.execute(
+    retired = session.scalars(
         update(PredictionSet)
-        .where(is_set_of(question), PredictionSet.key.not_in(needed))
+        .where(is_set_of(question), PredictionSet.kept, PredictionSet.key.not_in(needed))
         .values(kept=False)
+        .returning(PredictionSet.key)
     )
+    measurements.keep_answers(session, question, retired.all())
 
 
 def _latest(session: Session, question: Question, count: int, *, of_rounds: bool) -> list[int]:

@@ -1,4 +1,6 @@
-from fastapi import APIRouter
+from typing import Annotated
+
+from fastapi import APIRouter, Query
 from sqlalchemy.orm import Session
 
 from sitgraph.app.auth.access import Operator, Viewer
@@ -7,9 +9,9 @@ from sitgraph.app.pages import Page
 from sitgraph.app.rounds import service
 from sitgraph.app.rounds.schemas import (
     RoundsCreate,
+    RoundsRequest,
     RoundState,
 )
-from sitgraph.app.web.paging import Paging
 
 router = APIRouter(tags=["rounds"])
 
@@ -26,10 +28,12 @@ def request_rounds(access: Operator, graph: str, body: RoundsCreate | None = Non
 
 
 @router.get("/graphs/{graph}/rounds")
-def list_rounds(access: Viewer, graph: str, paging: Paging) -> Page[RoundState]:
-    """Oldest first."""
+def list_rounds(
+    access: Viewer, graph: str, request: Annotated[RoundsRequest, Query()]
+) -> Page[RoundState]:
+    """Oldest first, unless `order` is `newest`."""
     with access.read() as session:
-        return service.list_rounds(session, question_of(session, graph), paging)
+        return service.list_rounds(session, question_of(session, graph), request)
 
 
 @router.get("/rounds/{round}")

@@ -4,6 +4,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, BeforeValidator, Field
 
 from sitgraph.app.jobs.schemas import JobProgress
+from sitgraph.app.pages import OrderedPageRequest
 from sitgraph.app.validation import Input, at_most, few_keys
 from sitgraph_core.config import Config
 
@@ -19,6 +20,10 @@ class RoundsCreate(Input):
         description="Keys that replace the graph's, for these rounds only.",
         examples=[{"policy": "paper", "threshold": 0.9}],
     )
+
+
+class RoundsRequest(OrderedPageRequest):
+    kept: bool | None = Field(default=None, description="Only rounds whose `kept` is this.")
 
 
 class RoundState(JobProgress):

@@ -12,11 +12,12 @@ from sqlalchemy.orm import Session
 from sitgraph.app import questions
 from sitgraph.app.errors import Conflict, Invalid, NotFound, quoted
 from sitgraph.app.jobs import service as jobs
-from sitgraph.app.pages import Page, PageRequest, page
+from sitgraph.app.pages import Page, page
 from sitgraph.app.promotion import service as promotion
 from sitgraph.app.rounds.config import check_config
 from sitgraph.app.rounds.schemas import (
     RoundsCreate,
+    RoundsRequest,
     RoundState,
 )
 from sitgraph.app.tables import (
@@ -25,6 +26,7 @@ from sitgraph.app.tables import (
     Kind,
     Label,
     Lane,
+    PredictionSet,
     Pretraining,
     PseudoLabel,
     Purpose,
@@ -140,6 +142,13 @@ def get(session: Session, round_id: str) -> Round:
     )
 
 
+def get_own(session: Session, question: Question, round_id: str) -> Round:
+    round_ = get(session, round_id)
+    if round_.job.question_key != question.key:
+        raise NotFound(f"Round {round_.id} belongs to another graph or question.")
+    return round_
+
+
 def cancel(session: Session, round_: Round) -> Round:
     if round_.job.status == Status.QUEUED:
         # It stands for the next round of any series that is running, so that series ends too.
@@ -181,9 +190,18 @@ def state(session: Session, round_: Round) -> RoundState:
     )
 
 
-def list_rounds(session: Session, question: Question, paging: PageRequest) -> Page[RoundState]:
+def list_rounds(session: Session, question: Question, request: RoundsRequest) -> Page[RoundState]:
     query = select(Round).join(Job).filter_by(question_key=question.key)
-    return page(session, query, Round.key, paging, lambda row: state(session, row.Round))
+    if request.kept is not None:
+        is_kept = exists().where(PredictionSet.round_id == Round.id, PredictionSet.kept)
+        query = query.where(is_kept if request.kept else ~is_kept)
+    return page(
+        session,
+        query,
+        Round.key,
+        request,
+        lambda row: state(session, row.Round),
+    )
 
 
 def require_pseudo_labels(session: Session, round_: Round) -> None:

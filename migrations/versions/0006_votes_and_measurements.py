@@ -40,9 +40,47 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("question_key", "node", "reviewer", name=op.f("pk_item_leases")),
         sqlite_with_rowid=False,
     )
+    _add_measurements()
     if op.get_bind().dialect.name == "postgresql":
         # Or a question that is newer than the statistics would be taken to have no votes.
         op.execute("ALTER TABLE votes ALTER COLUMN question_key SET STATISTICS 0")
+
+
+def _add_measurements() -> None:
+    op.create_table(
+        "measurements",
+        sa.Column("key", sa.Integer(), nullable=False),
+        sa.Column("question_key", sa.Integer(), nullable=False),
+        sa.Column("set_key", sa.Integer(), nullable=True),
+        sa.Column("round_id", sa.String(), nullable=True),
+        sa.Column("labels", sa.Integer(), nullable=False),
+        sa.Column("answers", sa.LargeBinary(), nullable=True),
+        sa.Column("accuracy", sa.JSON(none_as_null=True), nullable=True),
+        _owned_by_question("measurements"),
+        sa.ForeignKeyConstraint(
+            ["set_key"],
+            ["prediction_sets.key"],
+            name=op.f("fk_measurements_set_key"),
+            ondelete="SET NULL",
+        ),
+        sa.PrimaryKeyConstraint("key", name=op.f("pk_measurements")),
+    )
+    for column in ("question_key", "set_key"):
+        op.create_index(op.f(f"ix_measurements_{column}"), "measurements", [column])
+    # The kept sets whose number of labels is known: a round's, or one with the present labels.
+    op.execute(
+        """
+        INSERT INTO measurements (question_key, set_key, round_id, labels)
+        SELECT q.key, s.key, s.round_id, coalesce(
+            r.label_count,
+            (SELECT count(*) FROM labels WHERE question_key = q.key AND purpose != 'audit')
+        )
+        FROM prediction_sets s JOIN jobs j ON j.key = s.job_key
+        JOIN questions q ON q.key = j.question_key LEFT JOIN rounds r ON r.key = j.key
+        WHERE s.kept AND (r.label_count IS NOT NULL OR s.label_version = q.label_version)
+        ORDER BY s.key
+        """
+    )
 
 
 def _owned_by_question(table: str) -> sa.ForeignKeyConstraint:

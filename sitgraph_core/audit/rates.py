@@ -28,15 +28,27 @@ class ClassRates:
 
 
 def accuracy(sample: Sample, answers: np.ndarray) -> Rate:
-    right, anywhere = answers[sample.nodes] == sample.truth, sample.population
-    return _rate(sample, right, ~right, anywhere, anywhere)
+    return share_within(sample, sample.population, answers[sample.nodes] == sample.truth)
+
+
+def accuracy_of_draws(sample: Sample, answers: np.ndarray, rarest: float) -> Rate:
+    """From an answer for each draw and the population's least chance, whatever its size."""
+    nodes, places = np.unique(sample.nodes, return_inverse=True)
+    small = Sample(np.append(sample.probabilities[nodes], rarest), places, sample.truth)
+    return share_within(small, small.population, answers == sample.truth)
+
+
+def share_within(sample: Sample, region: np.ndarray, hits: np.ndarray) -> Rate:
+    """`region` is a mask of the nodes, and `hits` one of the draws."""
+    drawn = region[sample.nodes]
+    return _rate(sample, drawn & hits, drawn & ~hits, region, region)
 
 
 def class_rates(sample: Sample, answers: np.ndarray, class_number: int) -> ClassRates:
     flagged = answers == class_number
     said, is_so = flagged[sample.nodes], sample.truth == class_number
     return ClassRates(
-        precision=_rate(sample, said & is_so, said & ~is_so, flagged, flagged),
+        precision=share_within(sample, flagged, is_so),
         recall=_rate(sample, said & is_so, ~said & is_so, flagged, ~flagged),
         false_positive_rate=_rate(sample, said & ~is_so, ~said & ~is_so, flagged, ~flagged),
     )

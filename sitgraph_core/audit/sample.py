@@ -50,6 +50,11 @@ class Sample:
     def where(self, kept_draws: np.ndarray) -> "Sample":
         return Sample(self.probabilities, self.nodes[kept_draws], self.truth[kept_draws])
 
+    def within(self, nodes: np.ndarray) -> "Sample":
+        """The sample of a part of the population, which is a mask of the nodes."""
+        part = self.where(nodes[self.nodes])
+        return Sample(self.probabilities * nodes, part.nodes, part.truth)
+
 
 def sampling_probabilities(
     answers: np.ndarray, confidence: np.ndarray, population: np.ndarray, focus: int | None

@@ -43,12 +43,10 @@ def find_threshold(
 ) -> Threshold:
     """By node: `known` is its label or UNANSWERED, and `eligible` whether it may be acted on."""
     eligible = eligible & sample.population
-    ranked = np.sort(confidence[eligible])[::-1]
-    cuts = ranked[np.ceil(BANDS * len(ranked)).astype(int) - 1] if len(ranked) else ranked
     unlabelled = known == UNANSWERED
     bets = {
         float(cut): _Bet(sample, known, region, class_number, target)
-        for cut in cuts
+        for cut in cuts_at(BANDS, confidence[eligible])
         if (region := eligible & (confidence >= cut))[unlabelled].any()
     }
     if won := [cut for cut, bet in bets.items() if bet.is_won()]:
@@ -57,6 +55,12 @@ def find_threshold(
         return Threshold(None, 0, None)
     labels = _expected_nodes(sample.probabilities[unlabelled], np.array([min(draws)]))
     return Threshold(None, 0, max(1, round(float(labels[0]))))
+
+
+def cuts_at(shares: np.ndarray, confidence: np.ndarray) -> np.ndarray:
+    """The least confidence among each of these surest `shares`."""
+    ranked = np.sort(confidence)[::-1]
+    return ranked[np.ceil(shares * len(ranked)).astype(int) - 1] if len(ranked) else ranked
 
 
 def _expected_nodes(chances: np.ndarray, draws: np.ndarray) -> np.ndarray:
