@@ -9,3 +9,12 @@ type Route = { path: string[]; query: Record<string, string> };
 /** What every screen of a graph is given. */
 type ScreenProps = { graph: Graph; me: Api["Caller"]; route: Route };
 type Loaded<Data> = { data?: Data; error?: Error; loading: boolean; reload: () => void };
+
+/** What the overview's parts are given. `version` changes whenever their figures may have. */
+type Shown = ScreenProps & {
+  audit?: Api["AuditState"];
+  rates: Loaded<Api["ErrorRates"]>;
+  version: string;
+};
+/** From a value to its place in a chart. */
+type Scale = (value: number) => number;
