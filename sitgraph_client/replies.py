@@ -166,7 +166,6 @@ class NodeState(TypedDict):
 
 class MetadataColumn(TypedDict):
     name: str
-    nodes: int
     examples: list[str]
 
 

@@ -6,7 +6,6 @@ from typing import Any
 from sqlalchemy import Select, false, func, select
 from sqlalchemy.orm import Session, aliased
 
-from sitgraph.app.errors import NotFound
 from sitgraph.app.exports.listing import Listing, T
 from sitgraph.app.exports.schemas import (
     LabelsRequest,
@@ -25,7 +24,16 @@ from sitgraph.app.links.pairs import with_ends
 from sitgraph.app.promotion import service as promotion
 from sitgraph.app.rounds import service as rounds
 from sitgraph.app.rounds.schemas import PseudoLabelledPair, PseudoLabelState
-from sitgraph.app.tables import Label, LabelEvent, Node, PseudoLabel, Purpose, Question, Status
+from sitgraph.app.tables import (
+    Cause,
+    Label,
+    LabelEvent,
+    Node,
+    PseudoLabel,
+    Purpose,
+    Question,
+    Status,
+)
 
 
 def labels(question: Question, request: LabelsRequest) -> Listing[SettledLabel | SettledPairLabel]:
@@ -33,6 +41,7 @@ def labels(question: Question, request: LabelsRequest) -> Listing[SettledLabel |
     latest = (
         select(func.max(event.key))
         .where(event.question_key == Label.question_key, event.subject == Label.subject)
+        .where(event.cause != Cause.CONFIRMED)
         .correlate(Label)
         .scalar_subquery()
     )
@@ -68,9 +77,7 @@ def _finished_round(session: Session, question: Question, round_id: str | None) 
         round_id = served.round_id
     if round_id is None:
         return None
-    round_ = rounds.get(session, round_id)
-    if round_.job.question_key != question.key:
-        raise NotFound(f"Round {round_.id} belongs to another graph or question.")
+    round_ = rounds.get_own(session, question, round_id)
     rounds.require_pseudo_labels(session, round_)
     return round_.key if round_.job.status == Status.SUCCEEDED else None
 

@@ -48,6 +48,13 @@ class Download(StreamingResponse):
             self._pieces.close()
 
 
+def download(
+    access: Access, name: str, format: str, listing_in: Callable[[Session], Listing[T]]
+) -> Download:
+    write = WRITERS[format]
+    return Download(access, name, format, lambda session: write(session, listing_in(session)))
+
+
 def page_or_download(
     access: Access,
     name: str,
@@ -55,7 +62,7 @@ def page_or_download(
     paging: PageRequest,
     listing_in: Callable[[Session], Listing[T]],
 ) -> Page[T] | Download:
-    if write := WRITERS.get(format):
-        return Download(access, name, format, lambda session: write(session, listing_in(session)))
+    if format in WRITERS:
+        return download(access, name, format, listing_in)
     with access.read() as session:
         return listing_in(session).page(session, paging)

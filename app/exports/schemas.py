@@ -1,5 +1,5 @@
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
@@ -40,6 +40,13 @@ class _OfNode(BaseModel):
 class _OfPair(BaseModel):
     source: str = Field(examples=["post-2"])
     target: str = Field(examples=["post-3"])
+
+
+class ExportedNode(_OfNode):
+    text: str
+    label: str | None
+    created_at: datetime | None
+    metadata: dict[str, Any] | None
 
 
 class _Settled(BaseModel):

@@ -8,6 +8,7 @@ NODE_COLUMNS: dict[str, type] = {"node": str}
 PAIR_COLUMNS: dict[str, type] = {"source": str, "target": str}
 LABEL_COLUMNS = {"label": str, "purpose": str, "actor": str, "created_at": datetime}
 PSEUDO_LABEL_COLUMNS = {"label": str, "sit_confidence": float}
+POST_COLUMNS = NODE_COLUMNS | {"text": str, "label": str, "created_at": datetime, "metadata": str}
 PREDICTION_COLUMNS = NODE_COLUMNS | {
     "label": str,
     "confidence": float,
@@ -17,6 +18,7 @@ PREDICTION_COLUMNS = NODE_COLUMNS | {
     "sit_confidence": float,
 }
 _EXPORTS = [
+    list(POST_COLUMNS),
     list(PREDICTION_COLUMNS),
     *([*ids, *LABEL_COLUMNS] for ids in (NODE_COLUMNS, PAIR_COLUMNS)),
     *([*ids, *PSEUDO_LABEL_COLUMNS] for ids in (NODE_COLUMNS, PAIR_COLUMNS)),

@@ -26,7 +26,7 @@ def get_prediction(access: Viewer, id: str, graph: str | None = None) -> NodePre
 def list_predictions(
     access: Viewer, graph: str, request: Annotated[PredictionsRequest, Query()]
 ) -> PredictionsPage | Download:
-    """A page of predictions, or with `format` all of them, in the order of the upload."""
+    """A page of predictions, or with `format` all of them."""
     return page_or_download(
         access,
         "predictions",

@@ -7,9 +7,15 @@ from sqlalchemy.orm import Session
 from sitgraph.app.exports.listing import Listing
 from sitgraph.app.exports.schemas import PredictionWithText
 from sitgraph.app.files.formulas import PREDICTION_COLUMNS
-from sitgraph.app.predictions import service
+from sitgraph.app.predictions import overlay, service
 from sitgraph.app.predictions.schemas import NodePrediction, PredictionsRequest
 from sitgraph.app.tables import Node, Question
+
+_RANKINGS = {
+    "upload": (),
+    "most_confident": (overlay.confidence.desc(),),
+    "least_confident": (overlay.confidence.asc(),),
+}
 
 
 def predictions(
@@ -28,4 +34,4 @@ def predictions(
     def cells(item: NodePrediction) -> dict[str, Any]:
         return vars(item) | dict(zip(of_classes, item.probabilities.values(), strict=True))
 
-    return Listing(query, Node.number, item, columns, cells)
+    return Listing(query, Node.number, item, columns, cells, _RANKINGS[request.order])

@@ -3,6 +3,7 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from sitgraph.app.graphs.schemas import NodesRequest
+from sitgraph.app.search.schemas import NodeFilter
 
 Source = Literal["expert", "pseudo", "model"]
 
@@ -25,11 +26,7 @@ class NodePrediction(BaseModel):
     )
 
 
-class PredictionsRequest(NodesRequest):
-    format: Literal["json", "jsonl", "csv", "parquet"] = Field(
-        default="json", description="`json` is a page; the others stream every node that matches."
-    )
-    text: bool = Field(default=False, description="Whether to include each node's text.")
+class PredictionFilter(NodeFilter):
     label: str | None = None
     source: Source | None = None
     min_confidence: float | None = Field(default=None, ge=0, le=1)
@@ -38,3 +35,8 @@ class PredictionsRequest(NodesRequest):
         default=None, description="Whether the text alone gives the same label."
     )
     round: str | None = Field(default=None, description="A kept round, in place of what is served.")
+
+
+class PredictionsRequest(PredictionFilter, NodesRequest):
+    text: bool = Field(default=False, description="Whether to include each node's text.")
+    order: Literal["upload", "most_confident", "least_confident"] = "upload"

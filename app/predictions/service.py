@@ -8,13 +8,14 @@ from sqlalchemy.orm import Session
 
 from sitgraph.app import questions
 from sitgraph.app.errors import Conflict, NotFound, quoted
-from sitgraph.app.graphs.service import in_graph, question_of
+from sitgraph.app.graphs.service import question_of
 from sitgraph.app.labels.classes import Classes
 from sitgraph.app.predictions import overlay
 from sitgraph.app.predictions.overlay import predictions_of
-from sitgraph.app.predictions.schemas import NodePrediction, PredictionsRequest
+from sitgraph.app.predictions.schemas import NodePrediction, PredictionFilter
 from sitgraph.app.promotion import service as promotion
 from sitgraph.app.rounds import service as rounds
+from sitgraph.app.search.service import is_sought
 from sitgraph.app.tables import (
     FIRST_QUESTION,
     Graph,
@@ -93,17 +94,15 @@ def find(session: Session, node_id: str, graph_id: str | None) -> Any:
 
 
 def matching(
-    session: Session, question: Question, request: PredictionsRequest
+    session: Session, question: Question, request: PredictionFilter
 ) -> Select[*tuple[Any, ...]]:
     set_key = question.served_key
     if request.round is not None:
-        round_ = rounds.get(session, request.round)
-        if round_.job.question_key != question.key:
-            raise NotFound(f"Round {round_.id} belongs to another graph or question.")
+        round_ = rounds.get_own(session, question, request.round)
         set_key = promotion.require_set_of(session, round_).key
     query = predictions_of(set_key).where(
         Question.key == question.key,
-        in_graph(question, request.id),
+        is_sought(session, question, request),
         overlay.class_number.is_not(None),
     )
     if request.label is not None:

@@ -18,6 +18,26 @@ def wait(graph):
     return graph.wait(60, progress=False)
 
 
+def test_nodes_are_searched_counted_ordered_and_exported(graph):
+    sought = {"search": "GARDEN", "metadata": {"author": "U3"}}
+    found = [node["id"] for node in graph.nodes(**sought)]
+    assert found == [
+        node["id"]
+        for node in graph.nodes()
+        if "garden" in node["text"] and node["groups"]["author"] == ["u3"]
+    ]
+    assert graph.count_nodes(**sought) == graph.count_predictions(**sought) == len(found) > 0
+    graph.export(file := io.BytesIO(), "nodes", **sought)
+    assert list(pd.read_csv(io.BytesIO(file.getvalue()))["node"]) == found
+    assert [column["name"] for column in graph.metadata_columns()] == ["author"]
+    ids = [f"n{node}" for node in range(90)]
+    assert list(graph.predictions(ids, order="most_confident")) == list(
+        graph.predictions(order="most_confident")
+    )
+    graph.confirm({"n0": "benign"})
+    assert graph.history("n0")["labels"][-1]["cause"] == "confirmed"
+
+
 def test_a_graph_is_found_by_id_or_by_a_name_of_its_own(client):
     nodes = [{"id": "a", "text": ""}]
     graph = client.upload(nodes, name="first")

@@ -80,6 +80,8 @@ def test_filters_and_changes_are_those_of_the_routes(described):
         return typing.get_type_hints(typed).keys() | {"format"}
 
     assert keys(options.PredictionFilter) == parameters("predictions")
+    assert keys(options.NodeFilter) == parameters("nodes")
+    assert keys(options.CountFilter) == parameters("predictions/count") | {"format"}
     assert keys(options.PseudoLabelFilter) == parameters("pseudo-labels")
     assert keys(options.ExportFilter) == parameters("predictions") | parameters("labels")
     change = described["components"]["schemas"]["ClassChange"]["properties"]

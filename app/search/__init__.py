@@ -1,0 +1,1 @@
+"""Finding nodes by their text and metadata, and counting what is found."""
