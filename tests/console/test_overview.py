@@ -85,7 +85,7 @@ def test_an_audit_leads_from_no_figure_to_an_assured_threshold(console, service,
 
     confirm(page, "Close the audit")
     service.work()
-    expect(headline).to_contain_text("in an earlier model")
+    expect(headline).to_contain_text("when last measured")
     expect(assured).not_to_contain_text("It applies")
     confirm(page, "Use the audited model")
     expect(assured).to_contain_text("It applies")

@@ -30,7 +30,8 @@ export function AccuracyCurve({ graph, version }) {
         points.length
           ? html`<${Curve} points=${points} />`
           : html`<${Empty} title="No model has been measured">
-              While an audit is open, every new model adds a point here. Start one early to see whether more labels still help.
+              While an audit is open, every new model adds a point here. Start one early to see
+              whether more labels still help.
             <//>`}
     <//>
   <//>`;
@@ -53,7 +54,10 @@ function Curve({ points }) {
     points.map((each) => each.accuracy.low),
   ];
   return html`
-    <p class="muted">Each dot is a model, and its bar the likely range. Once the dots level off, more labels buy little.</p>
+    <p class="muted">
+      Each dot is a model, and its bar the likely range. Once the dots level off, more labels buy
+      little.
+    </p>
     <${Chart}
       label="Audited accuracy against the labels learned from"
       x=${countAxis("Labels learned from", labels)}

@@ -18,13 +18,30 @@ export function Activity({ graph, me, latest }) {
   const isOperator = may(me, "operator");
   return html`<${Card} title="What is it doing?">
     <${Served} graph=${graph} />
-    ${pending.map((round) => html`<${Pending} key=${round.id} round=${round} isOperator=${isOperator} />`)}
+    ${pending.map(
+      (round) => html`<${Pending}
+        key=${round.id}
+        round=${round}
+        isOperator=${isOperator}
+      />`,
+    )}
     ${!pending.length && other && html`<${JobProgress} job=${other} />`}
-    ${!pending.length && !other && html`<p class="muted">Nothing is running. New labels start the training by themselves.</p>`}
+    ${
+      !pending.length &&
+      !other &&
+      html`<p class="muted">
+        Nothing is running. New labels start the training by themselves.
+      </p>`
+    }
     ${
       isOperator &&
       html`<div class="row">
-        ${canStart && html`<${Action} onClick=${() => write("POST", graphUrl(graph, "/rounds"))}>Start a round<//>`}
+        ${
+          canStart &&
+          html`<${Action} onClick=${() => write("POST", graphUrl(graph, "/rounds"))}>
+            Start a round
+          <//>`
+        }
         <${Pin} graph=${graph} />
       </div>`
     }
@@ -40,27 +57,38 @@ function Served({ graph }) {
   const name = graph.served_round ? `Round ${round.data?.number ?? "…"}` : "The quick model";
   return html`
     <p><strong class="overview-figure small">${name}</strong> makes the predictions</p>
-    ${graph.pinned && html`<p class="muted">It is pinned: training goes on, but no newer model takes over.</p>`}`;
+    ${
+      graph.pinned &&
+      html`<p class="muted">
+        It is pinned: training goes on, but no newer model takes over.
+      </p>`
+    }`;
 }
 
 /** @param {{round: Api["RoundState"], isOperator: boolean}} props */
 function Pending({ round, isOperator }) {
+  const state = round.status === "running" ? "running" : "waiting";
   const following = round.following
     ? `, with up to ${counted(round.following, "more", "more")} to follow`
     : "";
   return html`<div>
     <div class="row spread">
-      <span>Round ${round.number} is ${round.status === "running" ? "running" : "waiting"}${following}</span>
+      <span>Round ${round.number} is ${state}${following}</span>
       ${
         isOperator &&
-        html`<${Action} class="quiet" onClick=${() => write("POST", `rounds/${round.id}/cancel`)}>Cancel round ${round.number}<//>`
+        html`<${Action} class="quiet" onClick=${() => write("POST", `rounds/${round.id}/cancel`)}>
+          Cancel round ${round.number}
+        <//>`
       }
     </div>
     <${JobProgress} job=${{ ...round, kind: "round" }} />
   </div>`;
 }
 
-/** With `promote: manual` nothing takes over by itself, so a pin means nothing. @param {{graph: Graph}} props */
+/**
+ * With `promote: manual` nothing takes over by itself, so a pin means nothing.
+ * @param {{graph: Graph}} props
+ */
 function Pin({ graph }) {
   const url = graphUrl(graph, "/pin");
   if (graph.config.promote === "manual" || !isServing(graph)) return null;

@@ -52,7 +52,7 @@ function* steps({ graph, me, audit, rates: { data: rates } }) {
   } else {
     if (!audit) yield [`Start an audit to learn how good the model is.${operator}`];
     else if (rates && !audit.open && !(rates.served && rates.labels)) {
-      yield [`Start a new audit, as today's model has not been measured.${operator}`];
+      yield [`Start a new audit to go on measuring the model.${operator}`];
     } else if (rates && audit.open && rates.accuracy.high - rates.accuracy.low > WIDE_RANGE) {
       yield [`Extend the audit for a narrower range.${operator}`];
     } else if (rates) {
@@ -73,7 +73,9 @@ export function Advice(props) {
     ${
       drift?.warning &&
       html`<${Notice} tone="warning">
-        <strong>New posts look different.</strong> ${percent(drift.unlike)} of the newest ${count(drift.nodes)} are unlike any that has a label, where about 10% is usual. Their predictions may be worse than they look, so label some of them.
+        <strong>New posts look different.</strong> ${percent(drift.unlike)} of the
+        newest ${count(drift.nodes)} are unlike any that has a label, where about 10% is usual.
+        Their predictions may be worse than they look, so label some of them.
       <//>`
     }
     <ul class="overview-steps">

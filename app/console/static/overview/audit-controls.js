@@ -39,8 +39,14 @@ export function StartAudit({ graph, size = USUAL_SIZE, focus }) {
     });
   }
   return html`<${Asking} name="Start an audit" onSubmit=${start}>
-    <p>Posts are drawn at random and mixed into Review. The model does not learn from those answers while the audit is open, so they show how often it is right.</p>
-    <${Field} label="Posts to draw" hint="200 give accuracy to within about 7 points. You can add more later.">
+    <p>
+      Posts are drawn at random and mixed into Review. The model does not learn from those answers
+      while the audit is open, so they show how often it is right.
+    </p>
+    <${Field}
+      label="Posts to draw"
+      hint="200 give accuracy to within about 7 points. You can add more later."
+    >
       <input name="size" type="number" min="1" max=${MAX_AUDIT_SIZE} defaultValue=${size} required />
     <//>
     <${Field} label="Look mostly at" hint="Choose a class if you want to act on it automatically.">
@@ -53,7 +59,8 @@ export function StartAudit({ graph, size = USUAL_SIZE, focus }) {
       </select>
     <//>
     <label>
-      <input type="checkbox" name="pin" defaultChecked=${focus !== undefined} /> Pin today's predictions, so that an assured threshold goes on applying
+      <input type="checkbox" name="pin" defaultChecked=${focus !== undefined} /> Pin today's
+      predictions, so that an assured threshold goes on applying
     </label>
   <//>`;
 }
@@ -67,8 +74,18 @@ export function ExtendAudit({ graph, audit, more = USUAL_SIZE / 2 }) {
   return (
     room > 0 &&
     html`<${Asking} name="Extend the audit" onSubmit=${extend}>
-      <${Field} label="More posts to draw" hint="It has ${count(audit.size)}. Four times the answers make a range half as wide.">
-        <input name="more" type="number" min="1" max=${room} defaultValue=${Math.min(more, room)} required />
+      <${Field}
+        label="More posts to draw"
+        hint="It has ${count(audit.size)}. Four times the answers make a range half as wide."
+      >
+        <input
+          name="more"
+          type="number"
+          min="1"
+          max=${room}
+          defaultValue=${Math.min(more, room)}
+          required
+        />
       <//>
     <//>`
   );
@@ -81,18 +98,28 @@ export function AuditControls({ graph, me, audit }) {
     return canStart && html`<div class="row"><${StartAudit} graph=${graph} /></div>`;
   }
   const [unanswered, heldBack] = [audit.size - audit.answered, audit.answered - audit.counted];
-  const confirm = html`The model will learn from its ${counted(audit.answered, "answer")}, and it will then take a new audit to measure the model. ${unanswered > 0 && `${counted(unanswered, "post")} will stay unanswered.`} This cannot be undone.`;
+  const left = unanswered > 0 && `${counted(unanswered, "post")} will stay unanswered.`;
+  const confirm = html`The model will learn from its ${counted(audit.answered, "answer")}, and it
+    will then take a new audit to measure the model. ${left} This cannot be undone.`;
   return html`
     <div class="job">
       <span>Audit: ${count(audit.answered)} of ${count(audit.size)} answered</span>
       <progress aria-label="Audit" value=${audit.answered} max=${audit.size} />
-      ${heldBack > 0 && html`<small class="muted">${counted(heldBack, "answer")} will count once the posts drawn earlier are answered.</small>`}
+      ${
+        heldBack > 0 &&
+        html`<small class="muted">
+          ${counted(heldBack, "answer")} will count once the posts drawn earlier are answered.
+        </small>`
+      }
     </div>
     ${
       may(me, "operator") &&
       html`<div class="row">
         <${ExtendAudit} graph=${graph} audit=${audit} />
-        <${Action} confirm=${confirm} onClick=${() => write("POST", graphUrl(graph, "/audit/close"))}>Close the audit<//>
+        <${Action}
+          confirm=${confirm}
+          onClick=${() => write("POST", graphUrl(graph, "/audit/close"))}
+        >Close the audit<//>
       </div>`
     }`;
 }

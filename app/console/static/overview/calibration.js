@@ -16,7 +16,10 @@ const nameOf = (band) => `${percent(band.min_confidence)} to ${percent(band.max_
 export function Calibration({ graph, version }) {
   const loaded = useGet(graphUrl(graph, "/audit/calibration"), { version });
   return html`<${Card} title="Can its confidence be trusted?">
-    <p class="muted">Dots on the dashed line mean that it can. Below it the model is too sure, and above it too modest. A long bar means too few answers to tell.</p>
+    <p class="muted">
+      Dots on the dashed line mean that it can. Below it the model is too sure, and above it too
+      modest. A long bar means too few answers to tell.
+    </p>
     <${Await} for=${loaded}>
       ${(/** @type {Api["Calibration"]} */ data) => html`<${Bands} graph=${graph} ...${data} />`}
     <//>

@@ -11,7 +11,9 @@ import { range } from "./words.js";
 const Rate = ({ of: rate }) =>
   rate?.estimate == null
     ? html`<span class="muted">not measured</span>`
-    : html`${percent(rate.estimate)} <small class="muted class-range">${range(rate)}, from ${count(rate.labels)}</small>`;
+    : html`${percent(rate.estimate)} <small class="muted class-range">
+        ${range(rate)}, from ${count(rate.labels)}
+      </small>`;
 
 /** @param {Shown} props */
 export function Classes({ graph, rates: { data: rates }, version }) {
@@ -38,11 +40,19 @@ export function Classes({ graph, rates: { data: rates }, version }) {
   return html`<${Card} title="Classes" class=${rates?.labels ? "wide" : ""}>
     ${
       !!rates?.labels &&
-      html`<p class="muted">Precision is how many predictions of a class are right, and recall how many of its posts are found. Each has its likely range and its number of audit answers.</p>`
+      html`<p class="muted">
+        Precision is how many predictions of a class are right, and recall how many of its posts are
+        found. Each has its likely range and its number of audit answers.
+      </p>`
     }
     <${Await} for=${loaded}>
       ${(/** @type {Api["ClassList"]} */ { items }) =>
-        html`<${Table} label="Classes" items=${items} columns=${columns} numeric=${["Predicted", "Labels"]} />`}
+        html`<${Table}
+          label="Classes"
+          items=${items}
+          columns=${columns}
+          numeric=${["Predicted", "Labels"]}
+        />`}
     <//>
   <//>`;
 }

@@ -10,6 +10,7 @@ import { ClassTag, Name, Post } from "../kit/text.js";
 import { modelName } from "./words.js";
 
 const [MOVES, EXCERPT_CHARACTERS] = [12, 240];
+const HINT = "Open a line for examples. Only an audit can tell which model is right more often.";
 
 /** @param {Shown & {kept: Api["RoundState"][]}} props `kept` rounds, the newest first */
 export function Comparison({ graph, version, kept }) {
@@ -30,8 +31,12 @@ export function Comparison({ graph, version, kept }) {
     setChosen({ before, after, [side]: value });
   return html`<${Card} title="What changed?" class="wide">
     <div class="row overview-choices">
-      <${Field} label="From"><${Select} options=${options} value=${before} onChange=${choose("before")} /><//>
-      <${Field} label="To"><${Select} options=${options} value=${after} onChange=${choose("after")} /><//>
+      <${Field} label="From">
+        <${Select} options=${options} value=${before} onChange=${choose("before")} />
+      <//>
+      <${Field} label="To">
+        <${Select} options=${options} value=${after} onChange=${choose("after")} />
+      <//>
     </div>
     <${Await} for=${loaded}>
       ${(/** @type {Api["Comparison"]} */ data) => html`<${Moves} graph=${graph} ...${data} />`}
@@ -41,10 +46,12 @@ export function Comparison({ graph, version, kept }) {
 
 /** @param {{graph: Graph} & Api["Comparison"]} props */
 function Moves({ graph, compared, changed, moves }) {
+  const tag = (/** @type {string} */ name) => html`<${ClassTag} graph=${graph} name=${name} />`;
   const others = changed - moves.reduce((sum, move) => sum + move.nodes, 0);
   return html`
     <p>
-      <strong>${count(changed)} of ${counted(compared, "unlabelled post")}</strong> changed class. ${changed > 0 && "Open a line for examples. Only an audit can tell which model is right more often."}
+      <strong>${count(changed)} of ${counted(compared, "unlabelled post")}</strong> changed
+      class. ${changed > 0 && HINT}
     </p>
     <div>
       ${moves.map(
@@ -54,14 +61,17 @@ function Moves({ graph, compared, changed, moves }) {
           nodes,
           examples,
         }) => html`<details class="move" key=${JSON.stringify([before, after])}>
-          <summary>
-            ${counted(nodes, "post")} from <${ClassTag} graph=${graph} name=${before} /> to <${ClassTag} graph=${graph} name=${after} />
-          </summary>
+          <summary>${counted(nodes, "post")} from ${tag(before)} to ${tag(after)}</summary>
           ${examples.map((example) => html`<${Example} graph=${graph} ...${example} />`)}
         </details>`,
       )}
     </div>
-    ${others > 0 && html`<p class="muted">${counted(others, "more post")} moved between other classes.</p>`}`;
+    ${
+      others > 0 &&
+      html`<p class="muted">
+        ${counted(others, "more post")} moved between other classes.
+      </p>`
+    }`;
 }
 
 /** @param {{graph: Graph} & Api["MovedNode"]} props */
@@ -69,10 +79,11 @@ function Example({ graph, node, excerpt, confidence_before, confidence_after }) 
   const characters = [...excerpt];
   const isCut = characters.length > EXCERPT_CHARACTERS;
   const text = isCut ? `${characters.slice(0, EXCERPT_CHARACTERS).join("")}…` : excerpt;
+  const link = html`<a href=${screenLink(graph, "explore", { node })}>Open <${Name} of=${node} /></a>`;
   return html`<div class="move-example">
     <${Post} text=${text} limit=${Infinity} />
     <small class="muted">
-      <a href=${screenLink(graph, "explore", { node })}>Open <${Name} of=${node} /></a> · ${percent(confidence_before)} sure before, ${percent(confidence_after)} after
+      ${link} · ${percent(confidence_before)} sure before, ${percent(confidence_after)} after
     </small>
   </div>`;
 }

@@ -14,9 +14,16 @@ const ROOMY_CLASSES = 7;
 export function Confusion({ graph, version }) {
   const loaded = useGet(graphUrl(graph, "/audit/confusion"), { version });
   return html`<${Card} title="What does it mix up?" class="wide">
-    <p class="muted">Each row is what the model predicted, split by what reviewers answered in the audit. Green is right and red is wrong. A blank cell did not come up in the sample, which does not make it impossible.</p>
+    <p class="muted">
+      Each row is what the model predicted, split by what reviewers answered in the audit. Green is
+      right and red is wrong. A blank cell did not come up in the sample, which does not make it
+      impossible.
+    </p>
     <${Await} for=${loaded}>
-      ${(/** @type {Api["Confusion"]} */ { cells }) => html`<${Matrix} graph=${graph} cells=${cells} />`}
+      ${(/** @type {Api["Confusion"]} */ { cells }) => html`<${Matrix}
+        graph=${graph}
+        cells=${cells}
+      />`}
     <//>
   <//>`;
 }
@@ -66,5 +73,7 @@ function Cell({ cell, isRoomy }) {
   return html`<td
     title=${parts.join(", ")}
     style=${{ background: `color-mix(in srgb, var(--${tone}) ${strength}%, var(--surface))` }}
-  >${percent(cell.share.estimate)} <small class=${isRoomy ? "" : "unseen"}>${parts.map((part) => html`<span>${part} </span>`)}</small></td>`;
+  >${percent(cell.share.estimate)} <small class=${isRoomy ? "" : "unseen"}>
+    ${parts.map((part) => html`<span>${part} </span>`)}
+  </small></td>`;
 }

@@ -66,7 +66,10 @@ function Page(props) {
     ${
       View !== Rounds &&
       loaded.data?.served === false &&
-      html`<${Notice}>The audit is closed, so what it measured below is the model that it began with. Today's model may be better or worse.<//>`
+      html`<${Notice}>
+        The audit is closed, so its detailed figures below are about the model that it began with.
+        Today's may be better or worse.
+      <//>`
     }
     <div class="overview-details"><${View} ...${shown} /></div>
   </div>`;

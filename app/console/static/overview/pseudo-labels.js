@@ -39,7 +39,10 @@ export function PseudoLabels({ graph, version }) {
     graph.counts.pseudo_labels > 0 &&
     html`<a href=${screenLink(graph, "explore", { source: "pseudo" })}>See those in use</a>`;
   return html`<${Card} title="Pseudo-labels by round" class="wide" actions=${explore}>
-    <p class="muted">These are a round's surest guesses, which the next round learns from. One class that crowds out the others is a bad sign.</p>
+    <p class="muted">
+      These are a round's surest guesses, which the next round learns from. One class that crowds
+      out the others is a bad sign.
+    </p>
     <${Await} for=${loaded}>
       ${(/** @type {Page<Api["RoundState"]>} */ { items }) => {
         const stacks = items
@@ -48,7 +51,9 @@ export function PseudoLabels({ graph, version }) {
           .reverse();
         return stacks.some(({ total }) => total)
           ? html`<${Stacks} graph=${graph} stacks=${stacks} />`
-          : html`<${Empty} title="None in the latest rounds">They come once a round is sure enough.<//>`;
+          : html`<${Empty} title="None in the latest rounds">
+            They come once a round is sure enough.
+          <//>`;
       }}
     <//>
   <//>`;
@@ -86,7 +91,11 @@ function Stacks({ graph, stacks }) {
       "Pseudo-labels",
       stacks.map(({ total }) => total),
     )}
-    legend=${[...names].map((name) => html`<${Key} colour=${classColour(graph, name)}><${Name} of=${name} /><//>`)}
+    legend=${[...names].map(
+      (name) => html`<${Key} colour=${classColour(graph, name)}>
+        <${Name} of=${name} />
+      <//>`,
+    )}
     figures=${{ items: stacks, columns: COLUMNS, numeric: ["In all"] }}
   >${bars}<//>`;
 }

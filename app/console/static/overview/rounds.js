@@ -52,23 +52,39 @@ function History({ graph, me, version, served }) {
     columns.Action = ({ id, number, kept }) =>
       kept &&
       id !== graph.served_round &&
-      html`<${Action} class="quiet" confirm=${confirm} onClick=${() => write("POST", `rounds/${id}/promote`)}>
+      html`<${Action}
+        class="quiet"
+        confirm=${confirm}
+        onClick=${() => write("POST", `rounds/${id}/promote`)}
+      >
         ${served && number < served.number ? "Roll back to" : "Promote"} round ${number}
       <//>`;
   }
   const useQuick =
     may(me, "operator") &&
     (graph.served_round || (isManual && (graph.outdated || !isServing(graph)))) &&
-    html`<${Action} confirm=${confirm} onClick=${() => write("PUT", graphUrl(graph, "/pin"), { predictions: "quick" })}>Use the quick model<//>`;
+    html`<${Action}
+      confirm=${confirm}
+      onClick=${() => write("PUT", graphUrl(graph, "/pin"), { predictions: "quick" })}
+    >Use the quick model<//>`;
   const none = graph.config.rounds
     ? "The first starts by itself once two classes have labels."
     : "This graph is set to use only the quick model, unless an operator starts a round.";
   return html`<${Card} title="Rounds" class="wide" actions=${useQuick}>
-    <p class="muted">The quick model learns from labels within seconds. A round takes longer, and also learns from its own surest guesses. Only the latest rounds can be brought back.</p>
+    <p class="muted">
+      The quick model learns from labels within seconds. A round takes longer, and also learns from
+      its own surest guesses. Only the latest rounds can be brought back.
+    </p>
     <${Await} for=${pages}>
       ${(/** @type {Page<Round>} */ { items }) =>
         items.length
-          ? html`<${Table} label="Rounds" items=${items} columns=${columns} numeric=${["Labels", "Took"]} keyOf=${(/** @type {Round} */ { id }) => id} />`
+          ? html`<${Table}
+            label="Rounds"
+            items=${items}
+            columns=${columns}
+            numeric=${["Labels", "Took"]}
+            keyOf=${(/** @type {Round} */ { id }) => id}
+          />`
           : html`<${Empty} title="No rounds yet">${none}<//>`}
     <//>
     ${pages.pager}
