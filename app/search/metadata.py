@@ -54,7 +54,7 @@ def columns(session: Session, question: Question) -> MetadataColumns:
     keys = select(cells.c.key, func.count()).join_from(Node, cells, true()).group_by(cells.c.key)
     keys = keys.where(Node.graph_key == graph.key, json_type.not_in(_NOT_SINGLE))
     kinds = select(Membership.kind, func.count()).where(_of(graph)).group_by(Membership.kind)
-    counts = Counter(dict(session.execute(keys).all()))
+    counts = Counter[str](dict(session.execute(keys).all()))
     counts.update({graph.kinds[kind]: count for kind, count in session.execute(kinds)})
 
     values = defaultdict[str, Counter[str]](Counter)

@@ -93,7 +93,7 @@ function Candidates({ graph, me, node }) {
   <//>`;
   /** @param {Page<Api["NodeState"]>} page */
   const list = ({ items }) => html`
-    <p class="muted">Posts that may belong with this one and are not linked to it, likeliest first.</p>
+    <p class="muted">Posts that may belong with this one, likeliest first.</p>
     <ul class="explore-list">${others.flatMap((id) => items.filter((post) => post.id === id)).map(row)}</ul>`;
 
   if (!graph.weights || hasStatus(found.error, 409))

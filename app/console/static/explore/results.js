@@ -41,7 +41,7 @@ export function Results({ graph, view, open }) {
     <div class="row spread"><${Count} graph=${graph} view=${view} /><${Export} graph=${graph} view=${view} /></div>
     <${Coverage} graph=${graph} view=${view} />
     <${Await} for=${pages}>${list}<//>
-    <div onClick=${backToTop}>${pages.pager}</div>
+    ${pages.pager && html`<div onClick=${backToTop}>${pages.pager}</div>`}
   </section>`;
 }
 
@@ -74,17 +74,17 @@ function Export({ graph, view }) {
 }
 
 /** Says so wherever posts or predictions are missing from the list. @param {Props} props */
-function Coverage({ graph: { config, counts, busy }, view }) {
+function Coverage({ graph: { config, counts }, view }) {
   if (config.task === "link") {
     return html`<p class="muted">This question is about links. Open a post to see its likely links.</p>`;
   }
   if (!counts.predictions) {
-    const when = busy
-      ? "The model is at work, and they appear here by themselves."
-      : "They come once two classes have labels.";
     const held =
       config.promote === "manual" && " On this graph an operator must also promote them.";
-    return html`<${Notice}>There are no predictions yet. ${when}${held}<//>`;
+    return html`<${Notice}>
+      There are no predictions yet. They appear here once two classes have labels and the model has
+      learned from them.${held}
+    <//>`;
   }
   if (!view.hasPredictions) {
     return html`<${Notice}>
