@@ -1,11 +1,12 @@
 """The normalised A + I of equation 1, from edges and from groups that are never expanded."""
 
 import math
-import warnings
 from dataclasses import dataclass
 from functools import cached_property
 
 import torch
+import torch.nn.functional as F
+from scipy.sparse import csr_array
 from torch import Tensor
 from torch_geometric.utils import coalesce
 
@@ -13,7 +14,6 @@ from sitgraph_core.graph import Edges, Groups
 from sitgraph_core.progress import Progress
 
 _MAX_WORTH = 8
-_COLUMNS = 64
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Adjacency:
     `loops` is the diagonal of the sum, and `connected` marks the nodes with any tie.
     """
 
-    edges: Tensor
+    edges: csr_array
     groups: Groups
     member_weights: Tensor
     loops: Tensor
@@ -47,46 +47,42 @@ class Adjacency:
         return cls(matrix, groups, ties.sqrt() * scale[groups.nodes], scale**2, connected)
 
     def __matmul__(self, x: Tensor) -> Tensor:
-        heard = torch.sparse.mm(self.edges, x)
+        heard = _product(self.edges, x)
         if self.groups:
             gather, spread = self._incidence
-            heard += torch.sparse.mm(spread, torch.sparse.mm(gather, x))
+            heard += _product(spread, _product(gather, x))
         return heard
 
     def pagerank(self, x: Tensor, hops: int, restart: float, progress: Progress) -> Tensor:
         """Personalised PageRank, as in APPNP."""
-        result = torch.empty_like(x)
-        # A few columns at a time take less memory, and leave less time between reports.
-        for start, end in zip(x.split(_COLUMNS, 1), result.split(_COLUMNS, 1), strict=True):
-            spread, restarted = start.contiguous(), restart * start
-            for _ in range(hops):
-                progress.advance("fitting")
-                spread = (self @ spread).mul_(1 - restart).add_(restarted)
-            end.copy_(spread)
-        return result
+        spread = x
+        for _ in range(hops):
+            progress.advance("fitting")
+            spread = (self @ spread).lerp_(x, restart)
+        return spread
 
     def ties(self, answers: Tensor, scores: Tensor, limit: int) -> tuple[Tensor, Tensor, Tensor]:
         """Nodes, whom they hear and how well: over each edge, and from a few mates in each group.
 
         Those are the `limit` with the highest `scores` among the mates with the same answer.
         """
-        edges, groups = self.edges.to_sparse_coo(), self.groups
-        nodes, others = edges.indices()
+        edges, groups = self.edges.tocoo(copy=False), self.groups
+        nodes, others = map(torch.from_numpy, edges.coords)
         _, camps = (groups.groups << 32 | answers[groups.nodes]).unique(return_inverse=True)
         rows, mates = Groups(groups.nodes, camps, groups.kinds).first_mates(
             torch.arange(len(groups)), limit, rank=self.member_weights * scores[groups.nodes]
         )
         real, weights = nodes != others, self.member_weights
         return (
-            torch.cat([nodes[real], groups.nodes[rows]]),
-            torch.cat([others[real], groups.nodes[mates]]),
-            torch.cat([edges.values()[real], weights[rows] * weights[mates]]),
+            torch.cat([nodes[real], groups.nodes[rows].int()]),
+            torch.cat([others[real], groups.nodes[mates].int()]),
+            torch.cat([torch.from_numpy(edges.data)[real], weights[rows] * weights[mates]]),
         )
 
     @cached_property
-    def _incidence(self) -> tuple[Tensor, Tensor]:
+    def _incidence(self) -> tuple[csr_array, csr_array]:
         numbers, groups = self.groups.groups.unique(return_inverse=True)
-        ends, shape = torch.stack([groups, self.groups.nodes]), (len(numbers), len(self.edges))
+        ends, shape = torch.stack([groups, self.groups.nodes]), (len(numbers), len(self.loops))
         gather = _sparse(ends, self.member_weights, shape)
         return gather, _sparse(ends.flip(0), self.member_weights, shape[::-1])
 
@@ -101,6 +97,13 @@ def _tie_weights(groups: Groups, num_nodes: int) -> Tensor:
     return rarity * (_MAX_WORTH / groups.mates).clamp(max=1)
 
 
-def _sparse(indices: Tensor, values: Tensor, shape: tuple[int, int]) -> Tensor:
-    with warnings.catch_warnings(action="ignore"):  # torch calls its CSR tensors beta
-        return torch.sparse_coo_tensor(indices, values, shape).coalesce().to_sparse_csr()
+def _sparse(indices: Tensor, values: Tensor, shape: tuple[int, int]) -> csr_array:
+    return csr_array((values.numpy(), indices.int().numpy()), shape)
+
+
+def _product(matrix: csr_array, x: Tensor) -> Tensor:
+    """This kernel fetches rows ahead of need, which makes it three times as fast as `sparse.mm`."""
+    columns, starts, values = map(torch.from_numpy, (matrix.indices, matrix.indptr, matrix.data))
+    return F.embedding_bag(
+        columns, x.contiguous(), starts[:-1], mode="sum", per_sample_weights=values
+    )

@@ -14,7 +14,7 @@ from torch import Tensor
 from sitgraph_core.graph import Features
 from sitgraph_core.progress import Progress
 from sitgraph_core.text import opening
-from sitgraph_core.transforms import Transforms
+from sitgraph_core.transforms import Transforms, fitting_rows
 
 _RANK = 128
 _MAX_COLUMNS = 16384
@@ -110,8 +110,10 @@ def _reduced(matrix: csr_array, name: str, transforms: Transforms) -> Tensor:
     if matrix.shape[1] <= _RANK:
         return torch.from_numpy(matrix.toarray())
     # Half precision, because this is by far the largest transform to store.
-    basis = transforms.fitted(
-        f"{name}.basis",
-        lambda: randomized_svd(matrix, _RANK, n_iter=3, random_state=0)[2].T.astype(np.float16),
-    )
+    basis = transforms.fitted(f"{name}.basis", lambda: _basis(matrix).astype(np.float16))
     return torch.from_numpy(matrix @ basis.float().numpy())
+
+
+def _basis(matrix: csr_array) -> np.ndarray:
+    sample = matrix[fitting_rows(matrix.shape[0]).numpy()]
+    return randomized_svd(sample, _RANK, n_iter=3, random_state=0)[2].T

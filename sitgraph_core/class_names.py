@@ -37,7 +37,7 @@ def name_heads(
     them spreads a name to the nodes that resemble those which it matches.
     """
     rows = fixed_sample(len(views.x), _MAX_NODES)
-    meaning = views.text_vectors[rows] @ text_vectors.T
+    meaning = views.text_vectors[rows].float() @ text_vectors.T
     words = torch.from_numpy((views.words[rows.numpy()] @ tf_idf(texts, transforms).T).toarray())
     similarity = _standardised(_standardised(meaning) + _standardised(words))
     x, guesses = views.x[rows], (_SHARPNESS * len(texts) ** 0.5 * similarity).softmax(dim=1)

@@ -5,8 +5,10 @@ A round's pseudo-labels all stem from that model, so the same labels and edges s
 
 from dataclasses import dataclass
 
+import numpy as np
 import torch
 import torch.nn.functional as F
+from scipy.sparse import csr_array
 from torch import Tensor
 
 from sitgraph_core.quick import QuickModel
@@ -14,7 +16,7 @@ from sitgraph_core.views import OWN_VIEWS
 
 DRIVERS = 3
 _MAX_LABELS_OF_A_CLASS = 1024
-_NODES_AT_ONCE = 8192
+_NODES_AT_ONCE = 2048
 
 
 @dataclass(frozen=True)
@@ -39,17 +41,25 @@ class Drivers:
 
         `unlisted`, [num_nodes], is the support that each node has from others.
         """
-        pairs, repeats = (nodes << 32 | drivers)[support > 0].unique(return_inverse=True)
-        support = torch.zeros(len(pairs)).index_add(0, repeats, support[support > 0])
-        order = support.argsort(descending=True, stable=True)
-        order = order[(pairs >> 32)[order].argsort(stable=True)]
-        nodes, drivers, support = pairs[order] >> 32, pairs[order] & 0xFFFFFFFF, support[order]
-
-        shares = support / unlisted.index_add(0, nodes, support)[nodes]
-        places = torch.arange(len(nodes)) - torch.searchsorted(nodes, nodes)
-        found, kept = cls.none(len(unlisted)), places < DRIVERS
-        found.nodes[nodes[kept], places[kept]] = drivers[kept]
-        found.shares[nodes[kept], places[kept]] = shares[kept]
+        size, positive = len(unlisted), support > 0
+        found = cls.none(size)
+        if not positive.any():
+            return found
+        ends = nodes[positive].numpy(), drivers[positive].numpy()
+        matrix = csr_array((support[positive].numpy(), ends), (size, int(drivers.max()) + 1))
+        totals = unlisted + torch.from_numpy(matrix.sum(axis=1))
+        rows = np.flatnonzero(counts := np.diff(matrix.indptr))
+        starts, left = matrix.indptr[rows], matrix.data
+        # A few passes for the largest, since sorting every edge takes ten times as long.
+        for place in range(DRIVERS):
+            largest = np.maximum.reduceat(left, starts)
+            tied = np.flatnonzero(left == largest.repeat(counts[rows]))
+            first = tied[tied.searchsorted(starts)]
+            found.nodes[rows, place] = torch.from_numpy(
+                matrix.indices[first] * (largest > 0)
+            ).long()
+            found.shares[rows, place] = torch.from_numpy(largest) / totals[rows]
+            left[first] = 0
         return found
 
 
@@ -90,8 +100,9 @@ def _labels(quick: QuickModel, answers: Tensor) -> Drivers:
         rows = (labels.classes == answer).nonzero()[:, 0]
         strongest = quick.influence[rows].norm(dim=1).argsort(descending=True)
         rows = rows[strongest[:_MAX_LABELS_OF_A_CLASS]]
+        influence = quick.influence[rows].T
         for nodes in (answers == answer).nonzero()[:, 0].split(_NODES_AT_ONCE):
-            support = (quick.views.x[nodes] @ quick.influence[rows].T).clamp(min=0)
+            support = (quick.views.x[nodes] @ influence).clamp_(min=0)
             shares, places = F.normalize(support, p=1).topk(min(DRIVERS, len(rows)))
             drivers.nodes[nodes, : places.shape[1]] = labels.subjects[rows][places]
             drivers.shares[nodes, : places.shape[1]] = shares

@@ -90,7 +90,8 @@ class Edges:
 class Graph:
     """A text-attributed graph whose nodes are numbered from 0.
 
-    text_vectors: [num_nodes, dim]; edge_index: [2, num_edges]; edge_weight: [num_edges];
+    text_vectors: [num_nodes, dim], of any precision; edge_index: [2, num_edges];
+    edge_weight: [num_edges];
     features: empty, or one mapping a node, with numbers and categories by name;
     edge_kind: [num_edges], positions in `kinds`, or None if all are of the first.
     `similar_text` also joins nodes with like texts; None does if nothing else joins any.

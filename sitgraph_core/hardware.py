@@ -18,7 +18,7 @@ class Defaults:
 
 DEFAULTS = {
     # Batches of 1,024 tokens keep a CPU's activations in its caches.
-    "cpu": Defaults("HuggingFaceTB/SmolLM2-135M-Instruct", 96, 768 * 2**20, 1024),
+    "cpu": Defaults("HuggingFaceTB/SmolLM2-135M-Instruct", 96, 896 * 2**20, 1024),
     "cuda": Defaults("HuggingFaceTB/SmolLM2-360M-Instruct", 256, 4 * 2**30, 8192),
 }
 

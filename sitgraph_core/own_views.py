@@ -1,6 +1,8 @@
 """The views that a node has by itself, and how any view is reduced to a common size."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 
 import torch
 import torch.nn.functional as F
@@ -10,13 +12,14 @@ from torch import Tensor
 from sitgraph_core.attributes import feature_vectors, tf_idf, word_vectors
 from sitgraph_core.graph import Graph
 from sitgraph_core.progress import Progress
-from sitgraph_core.transforms import Transforms
+from sitgraph_core.transforms import Transforms, fitting_rows
 
 RANK = 64
 # Stretches the strongest principal axes, along which classes tend to part. 0 is plain PCA.
 _SHARPENING = 0.75
 # Below this length a centred vector is rounding noise, which must not be scaled up.
 _NOISE = 1e-4
+_ROWS_AT_ONCE = 4096
 
 
 @dataclass(frozen=True)
@@ -35,7 +38,7 @@ def own_views(
     graph: Graph, transforms: Transforms, progress: Progress, *, with_features: bool
 ) -> OwnViews:
     """Given the transforms, a node's rows depend on no other node."""
-    text = _centred(graph.text_vectors.float(), "text_vectors", transforms)
+    text = _centred(graph.text_vectors, "text_vectors", transforms)
     all_words = tf_idf(graph.texts, transforms, progress)
     progress.advance("fitting")
     words = _centred(word_vectors(all_words, transforms), "word_vectors", transforms)
@@ -56,24 +59,45 @@ def own_views(
 
 
 def principal(
-    x: Tensor, name: str, transforms: Transforms, sharpening: float = _SHARPENING
+    x: Tensor,
+    name: str,
+    transforms: Transforms,
+    sharpening: float = _SHARPENING,
+    spread: Callable[[Tensor], Tensor] = lambda x: x,
 ) -> Tensor:
-    """Project onto the sharpened principal axes: [num_nodes, RANK], of mean square length 1."""
-    x = x - transforms.fitted(f"{name}.centre", lambda: x.mean(0))
+    """`spread(x)` on its sharpened principal axes: [num_nodes, RANK], of mean square length 1.
 
-    def axes() -> Tensor:
-        variance, vectors = torch.linalg.eigh((x.T @ x).double() / len(x))
-        variance, vectors = variance.flip(0)[:RANK].clamp(min=0), vectors.flip(1)[:, :RANK]
-        if variance[0] < _NOISE**2:
-            return torch.zeros(x.shape[1], RANK)
-        stretch = (variance / variance[0]) ** (sharpening / 2)
-        scaled = vectors * stretch / (variance * stretch**2).sum().sqrt()
-        return F.pad(scaled.float(), (0, RANK - scaled.shape[1]))
+    `spread` must be linear and treat each column alike. So it can follow the projection, on a few
+    columns, and the whole of `spread(x)` is never held.
+    """
 
-    projected = x @ transforms.fitted(f"{name}.axes", axes)
+    @cache
+    def sample() -> Tensor:
+        rows = fitting_rows(len(x))
+        return torch.cat([spread(part.float())[rows] for part in x.split(RANK, dim=1)], dim=1)
+
+    centre = transforms.fitted(f"{name}.centre", lambda: sample().mean(0))
+    axes = transforms.fitted(f"{name}.axes", lambda: _axes(sample() - centre, sharpening))
+    projected = spread(torch.cat([part.float() @ axes for part in x.split(_ROWS_AT_ONCE)]))
+    projected -= centre @ axes
     # The length of a feature vector is information: with one number it is all there is.
     return projected if name.endswith("features") else F.normalize(projected, eps=_NOISE)
 
 
+def _axes(x: Tensor, sharpening: float) -> Tensor:
+    variance, vectors = torch.linalg.eigh((x.T @ x).double() / len(x))
+    variance, vectors = variance.flip(0)[:RANK].clamp(min=0), vectors.flip(1)[:, :RANK]
+    if variance[0] < _NOISE**2:
+        return torch.zeros(x.shape[1], RANK)
+    stretch = (variance / variance[0]) ** (sharpening / 2)
+    scaled = vectors * stretch / (variance * stretch**2).sum().sqrt()
+    return F.pad(scaled.float(), (0, RANK - scaled.shape[1]))
+
+
 def _centred(x: Tensor, name: str, transforms: Transforms) -> Tensor:
-    return F.normalize(x - transforms.fitted(f"{name}.mean", lambda: x.mean(0)), eps=_NOISE)
+    """In the precision of `x`."""
+    mean = transforms.fitted(f"{name}.mean", lambda: x[fitting_rows(len(x))].float().mean(0))
+    centred = torch.empty_like(x)
+    for part, target in zip(x.split(_ROWS_AT_ONCE), centred.split(_ROWS_AT_ONCE), strict=True):
+        target.copy_(F.normalize(part - mean, eps=_NOISE))
+    return centred

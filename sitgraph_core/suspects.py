@@ -42,7 +42,7 @@ def _by_whole_text(quick: QuickModel) -> Tensor:
     views, labels = quick.views, quick.labels
     vectors = views.text_vectors[
         torch.cat([labels.subjects, fixed_sample(len(views.x), _BACKGROUND_NODES)])
-    ]
+    ].float()
     whole = replace(views, names=["text"], x=F.normalize(vectors - vectors.mean(dim=0)))
     no_names = torch.zeros(0, vectors.shape[1], quick.num_classes)
     renumbered = Labels(torch.arange(len(labels)), labels.classes)

@@ -6,6 +6,7 @@ hides a hateful post in a civil thread. The labels decide how far to trust each 
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import product
 
 import torch
@@ -76,27 +77,30 @@ class Views:
 def build_views(graph: Graph, transforms: Transforms, progress: Progress | None = None) -> Views:
     """Compute the views of every node, adding to `transforms` whatever it lacks."""
     progress = progress or Progress()
-    own = own_views(graph, transforms, progress, with_features=any(graph.features))
+    # First, since sorting the edges takes room that is free again afterwards.
     joint, by_kind = adjacencies(graph, progress)
-    # A kind's views are few, so each carries text, words and features at once.
-    content = torch.cat([own.views[name] for name in own.sources], dim=1)
-    if graph.similar_text or (graph.similar_text is None and not joint):
-        by_kind[f"{SIMILAR_TEXT}:"] = similar_texts(content, progress)
+    own = own_views(graph, transforms, progress, with_features=any(graph.features))
+    sources = dict(own.sources)
+    joins_texts = graph.similar_text or (graph.similar_text is None and not joint)
+    if by_kind or joins_texts:
+        # A kind's views are few, so each carries text, words and features at once.
+        sources[""] = torch.cat([own.views[name] for name in own.sources], dim=1)
+    if joins_texts:
+        by_kind[f"{SIMILAR_TEXT}:"] = similar_texts(sources[""], progress)
 
-    sources = own.sources | {"": content}
-    joint_views = [name for name in _JOINT_VIEWS if name.partition("_")[2] in sources]
+    joint_views = [name for name in _JOINT_VIEWS if name.partition("_")[2] in ("", *sources)]
     kind_views = _KIND_VIEWS[: max(1, _MAX_KIND_VIEWS // max(1, len(by_kind)))]
     plan = [*product(joint, joint_views), *product(by_kind, kind_views)]
     names, sides = [*own.views, *map("".join, plan)], joint | by_kind
     x = torch.empty(graph.num_nodes, len(names), RANK)
-    for place, view in enumerate(own.views.values()):
-        x[:, place] = view
-    for place, (side, name) in enumerate(plan, start=len(own.views)):
+    for place, name in enumerate(list(own.views)):
+        x[:, place] = own.views.pop(name)
+    for place, (side, name) in enumerate(plan, start=len(names) - len(plan)):
         reach, _, source = name.partition("_")
         start = _markers(sides[side]) if reach == "structure" else sources[source]
-        spread = sides[side].pagerank(start, *_HOPS_AND_RESTART[reach], progress)
-        progress.advance("fitting")
-        x[:, place] = principal(spread, side + name, transforms)
+        hops, restart = _HOPS_AND_RESTART[reach]
+        spread = partial(sides[side].pagerank, hops=hops, restart=restart, progress=progress)
+        x[:, place] = principal(start, side + name, transforms, spread=spread)
     return Views(names, x.flatten(1), graph.text_vectors, own.tf_idf, sides)
 
 
@@ -105,4 +109,4 @@ def _markers(adjacency: Adjacency) -> Tensor:
     size = len(adjacency.connected)
     markers = torch.randn(size, 2 * RANK, generator=torch.Generator().manual_seed(0))
     # An isolated node would keep its own noise.
-    return markers * adjacency.connected[:, None]
+    return markers.mul_(adjacency.connected[:, None])

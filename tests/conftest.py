@@ -128,8 +128,8 @@ def after(monkeypatch):
     def patch(owner, name, action):
         original = getattr(owner, name)
 
-        def patched(*arguments):
-            result = original(*arguments)
+        def patched(*arguments, **options):
+            result = original(*arguments, **options)
             action(*arguments)
             return result
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+import numpy as np
 import torch
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
@@ -11,7 +12,6 @@ from sqlalchemy.orm import Session
 from sitgraph.app.graphs.nodes import text_versions
 from sitgraph.app.history.recording import changing
 from sitgraph.app.jobs import service as jobs
-from sitgraph.app.storage.bulk import insert_rows
 from sitgraph.app.tables import (
     Encoding,
     Job,
@@ -26,7 +26,7 @@ from sitgraph.app.tables import (
 )
 from sitgraph.workers.drift import measure_drift
 from sitgraph.workers.leases import Lease
-from sitgraph.workers.prediction_sets import prediction_rows
+from sitgraph.workers.prediction_sets import Columns, insert_owned, prediction_columns
 from sitgraph.workers.stored_graph import with_vectors
 from sitgraph.workers.surroundings import last_scored, stored_joins
 from sitgraph.workers.text_vectors import completed_and_stored
@@ -47,13 +47,13 @@ def score_arrivals(lease: Lease, bench: Workbench, threads: int) -> None:
         training = select(Job.key).filter_by(lane=Lane.TRAIN, status=Status.RUNNING)
         is_wide = len(nodes) >= _WORTH_THREADS and not session.scalar(training.limit(1))
     with _threads(threads if is_wide else None):
-        rows = _predicted(lease, bench, question, nodes) if nodes else []
+        columns = _predicted(lease, bench, question, nodes) if nodes else {}
 
     with lease.write() as (session, job):
         current = session.get_one(Question, question.key)
         if question.served_key and current.served_key == question.served_key:
             reached = nodes[-1].version if len(nodes) == AT_ONCE else question.graph.version
-            _publish(session, current, rows, reached)
+            _publish(session, current, columns, reached)
         # There is one for each post, and nothing refers to it.
         jobs.finish(session, job, Status.SUCCEEDED)
         session.execute(delete(Job).filter_by(key=job.key))
@@ -61,9 +61,7 @@ def score_arrivals(lease: Lease, bench: Workbench, threads: int) -> None:
         _clear_own_error(session, current)
 
 
-def _predicted(
-    lease: Lease, bench: Workbench, question: Question, nodes: Sequence[Any]
-) -> list[dict[str, Any]]:
+def _predicted(lease: Lease, bench: Workbench, question: Question, nodes: Sequence[Any]) -> Columns:
     scorer = bench.local_scorer(lease, question)
     vectors = completed_and_stored(lease, nodes, bench.models(question), scorer.text_encoder)
     with lease.database.read() as session:
@@ -72,9 +70,7 @@ def _predicted(
     no_language_model = torch.full((len(nodes),), torch.nan)
     predictions = Predictions(answers.probabilities, no_language_model, [scorer.name] * len(nodes))
     versions = [node.text_version for node in nodes]
-    return list(
-        prediction_rows(predictions, answers.explanations, Labels.of({}), numbers, versions)
-    )
+    return prediction_columns(predictions, answers.explanations, Labels.of({}), numbers, versions)
 
 
 def _clear_own_error(session: Session, question: Question) -> None:
@@ -103,16 +99,16 @@ def _threads(count: int | None) -> Iterator[None]:
         torch.set_num_threads(before)
 
 
-def _publish(
-    session: Session, question: Question, rows: list[dict[str, Any]], reached: int
-) -> None:
+def _publish(session: Session, question: Question, columns: Columns, reached: int) -> None:
     served = session.get_one(PredictionSet, question.served_key)
-    present = text_versions(session, question, (row["node"] for row in rows))
-    nodes, rows = list(present), [row for row in rows if row["node"] in present]
-    with changing(session, question, nodes):
+    nodes = list(text_versions(session, question, columns["node"].tolist())) if columns else []
+    if nodes:
+        present = np.isin(columns["node"], nodes)
+        kept = {name: values[present] for name, values in columns.items()}
         old = delete(Prediction).where(Prediction.set_key == served.key, Prediction.node.in_(nodes))
-        served.size += len(rows) - session.connection().execute(old).rowcount
-        insert_rows(session, Prediction, (row | {"set_key": served.key} for row in rows))
+        with changing(session, question, nodes):
+            served.size += len(nodes) - session.connection().execute(old).rowcount
+            insert_owned(session, Prediction, kept, set_key=served.key)
     served.scored_version = reached
     if question.graph.version - reached < AT_ONCE:
         jobs.request_queue_if_behind(session, question)

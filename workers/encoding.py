@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 import safetensors.torch
+import torch
 from sqlalchemy import select
 from sqlalchemy.orm import Session, undefer
 from torch import Tensor
@@ -67,24 +68,29 @@ def encode_graph(
     if not stored or sum(node.vector is None for node in stored.nodes) > shard_size:
         store_missing_vectors(lease, question, encoder_like(models, identity), shard_size, progress)
         stored = read()
-    graph = stored.tensors(unpacked(completed_and_stored(lease, stored.nodes, models, identity)))
+    vectors = unpacked(completed_and_stored(lease, stored.nodes, models, identity), torch.half)
+    graph, numbering, version = stored.tensors(vectors), stored.numbering, stored.version
+    text_versions = [node.text_version for node in stored.nodes]
+    # Its rows take more memory than the views will.
+    del stored
     while True:
         progress.advance("fitting")
-        transforms, basis = _to_build_on(encoding, stored)
+        transforms, basis = _to_build_on(encoding, version)
         already_fitted = len(transforms)
         views = build_views(graph, transforms, progress)
         if len(transforms) == already_fitted:
             break
-        fitted = Encoding(text_encoder=identity, basis=basis)
+        fitted = Encoding(graph_key=question.graph_key, text_encoder=identity, basis=basis)
+        if not encoding or encoding.basis != basis:
+            fitted.fitted_nodes, fitted.fitted_version = graph.num_nodes, version
         with lease.write() as (session, _):
-            if _keep(session, stored, encoding, fitted, transforms):
+            if _keep(session, question, encoding, fitted, transforms):
                 break
         encoding = _encoding(lease, question)
         if encoding and encoding.text_encoder != identity:
             return encode_graph(lease, question, models, shard_size, progress)
-    text_versions = [node.text_version for node in stored.nodes]
     return EncodedGraph(
-        graph, views, transforms, identity, basis, stored.version, stored.numbering, text_versions
+        graph, views, transforms, identity, basis, version, numbering, text_versions
     )
 
 
@@ -93,12 +99,12 @@ def _encoding(lease: Lease, question: Question) -> Encoding | None:
         return session.get(Encoding, question.graph_key, options=[undefer(Encoding.transforms)])
 
 
-def _to_build_on(encoding: Encoding | None, stored: StoredGraph) -> tuple[Transforms, str]:
+def _to_build_on(encoding: Encoding | None, version: int) -> tuple[Transforms, str]:
     """Transforms are fitted afresh once as many nodes have changed as they were fitted to."""
     if (
         encoding
         and encoding.transforms
-        and stored.version - encoding.fitted_version < encoding.fitted_nodes
+        and version - encoding.fitted_version < encoding.fitted_nodes
     ):
         return Transforms(safetensors.torch.load(encoding.transforms)), encoding.basis
     return Transforms(), secrets.token_hex(8)
@@ -106,22 +112,19 @@ def _to_build_on(encoding: Encoding | None, stored: StoredGraph) -> tuple[Transf
 
 def _keep(
     session: Session,
-    stored: StoredGraph,
+    asked: Question,
     read: Encoding | None,
     new: Encoding,
     transforms: Transforms,
 ) -> bool:
     """False if another worker has stored its own since they were `read`. Those then count."""
-    key = stored.question.graph_key
-    current = session.get(Encoding, key)
+    current = session.get(Encoding, new.graph_key)
     if (current and current.transforms) != (read and read.transforms):
         return False
-    new.graph_key, new.transforms = key, safetensors.torch.save(transforms)
-    if not read or read.basis != new.basis:
-        new.fitted_nodes, new.fitted_version = len(stored.nodes), stored.version
+    new.transforms = safetensors.torch.save(transforms)
     session.merge(new)
     if not read:
-        for question in questions.all_of(session, stored.question.graph):
+        for question in questions.all_of(session, asked.graph):
             jobs.note_encoded(session, question)
     return True
 

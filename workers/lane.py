@@ -1,5 +1,6 @@
 """One lane's process: `python -m sitgraph.workers.lane LANE`, as the supervisor starts it."""
 
+import gc
 import logging
 import os
 import signal
@@ -22,6 +23,7 @@ from sitgraph_core.hardware import Hardware
 
 _POLL_SECONDS = {Lane.TRAIN: 0.05, Lane.LIVE: 0.02}
 _TRAIN_NICENESS = 5
+_OBJECTS_BETWEEN_SWEEPS = 100_000
 
 
 def _poll(worker: Worker) -> NoReturn:
@@ -89,6 +91,9 @@ def main() -> None:
     transformers.logging.enable_propagation()
     for library in ("transformers", "huggingface_hub"):
         logging.getLogger(library).handlers.clear()
+    # Rows come by the million, and each few thousand would have all the libraries' objects swept.
+    gc.freeze()
+    gc.set_threshold(_OBJECTS_BETWEEN_SWEEPS)
     worker = Worker(settings, lane)
     if lane == Lane.LIVE:
         # Two pools of spinning threads on the same cores would slow both lanes many times over.

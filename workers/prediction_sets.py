@@ -1,17 +1,18 @@
 """Writing a job's rows in short transactions, so that labels and heartbeats pass."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import safetensors.torch
 import torch
 from sqlalchemy import delete
+from sqlalchemy.orm import Session
 from torch import Tensor
 
 from sitgraph.app.audits import measurements
-from sitgraph.app.storage.bulk import chunks, insert_rows
+from sitgraph.app.storage.bulk import CHUNK_ROWS, insert_columns
 from sitgraph.app.tables import DRIVERS, Prediction, PredictionSet, PseudoLabel
 from sitgraph.workers.checkpoints import carried_confidence
 from sitgraph.workers.encoding import EncodedGraph
@@ -24,6 +25,8 @@ from sitgraph_core.local import LocalModel
 from sitgraph_core.rounds import Outcome
 from sitgraph_core.serving import QUICK, Predictions
 from sitgraph_core.tasks import NodeTask, Task
+
+Columns = dict[str, np.ndarray]
 
 
 def write_set(
@@ -48,14 +51,14 @@ def write_set(
         basis=graph.basis,
         weights={name: round(weight, 3) for name, weight in quick.weights_by_name.items()},
     )
-    rows: Iterable[dict[str, Any]] = ()
+    columns: Columns = {}
     if isinstance(task, NodeTask):
         predictions = outcome.predictions if outcome else Predictions.quick(quick.probabilities)
         local = LocalModel.fit(graph.graph, graph.views, predictions.probabilities)
         written.local_model = safetensors.torch.save(local.tensors())
         lease.pause()
         explanations, numbers = explain(task.quick, predictions.classes), graph.numbering.numbers
-        rows = prediction_rows(
+        columns = prediction_columns(
             predictions, explanations, pseudo_labels, numbers, graph.text_versions
         )
     else:
@@ -68,17 +71,17 @@ def write_set(
         session.add(written)
         session.flush()
         measurements.register(session, snapshot.question.key, written, len(snapshot.labels))
-    _write_rows(lease, Prediction, (row | {"set_key": written.key} for row in rows))
+    _write_rows(lease, Prediction, columns, set_key=written.key)
     return written.key
 
 
-def prediction_rows(
+def prediction_columns(
     predictions: Predictions,
     explanations: Explanations,
     pseudo_labels: Labels,
     numbers: Tensor,
     text_versions: Sequence[int],
-) -> Iterator[dict[str, Any]]:
+) -> Columns:
     """`numbers` has that of each predicted node, and then of any other that explains one."""
     confidence, classes = predictions.probabilities.max(dim=1)
     text_confidence, text_classes = explanations.text_probabilities.max(dim=1)
@@ -86,33 +89,34 @@ def prediction_rows(
     is_pseudo_label[pseudo_labels.subjects] = (
         classes[pseudo_labels.subjects] == pseudo_labels.classes
     )
-    columns: dict[str, Iterable[Any]] = {
-        "node": numbers[: len(classes)].tolist(),
+    columns: dict[str, Any] = {
+        "node": numbers[: len(classes)],
         "text_version": text_versions,
-        "class_number": classes.tolist(),
-        "confidence": confidence.tolist(),
-        "sit_confidence": (
-            None if math.isnan(value) else value for value in predictions.sit_confidence.tolist()
-        ),
-        "is_pseudo_label": is_pseudo_label.tolist(),
-        "model": predictions.models,
-        "probabilities": (row.tobytes() for row in predictions.probabilities.numpy().astype("<f4")),
-        "text_class_number": text_classes.tolist(),
-        "text_confidence": text_confidence.tolist(),
-        "drivers": _packed(explanations, numbers),
+        "class_number": classes,
+        "confidence": confidence,
+        "is_pseudo_label": is_pseudo_label,
+        "model": np.array(predictions.models, object),
+        "probabilities": _as_bytes(np.ascontiguousarray(predictions.probabilities.numpy(), "<f4")),
+        "text_class_number": text_classes,
+        "text_confidence": text_confidence,
+        "drivers": _as_bytes(_records(explanations, numbers)[:, None]),
+        "sit_confidence": np.ma.masked_invalid(predictions.sit_confidence.numpy()),
     }
-    for row in zip(*columns.values(), strict=True):
-        yield dict(zip(columns, row, strict=True))
+    return {name: np.asanyarray(values) for name, values in columns.items()}
 
 
-def _packed(explanations: Explanations, numbers: Tensor) -> list[bytes]:
+def _records(explanations: Explanations, numbers: Tensor) -> np.ndarray:
     records = np.empty(len(explanations.graph_share), DRIVERS)
     records["labels"] = numbers[explanations.labels.nodes]
     records["label_shares"] = explanations.labels.shares
     records["neighbours"] = numbers[explanations.neighbours.nodes]
     records["neighbour_shares"] = explanations.neighbours.shares
     records["graph_share"] = explanations.graph_share
-    return records.view(f"V{DRIVERS.itemsize}").tolist()
+    return records
+
+
+def _as_bytes(rows: np.ndarray) -> np.ndarray:
+    return rows.view(f"V{rows.shape[1] * rows.itemsize}")[:, 0]
 
 
 def write_pseudo_labels(lease: Lease, graph: EncodedGraph, task: Task, outcome: Outcome) -> None:
@@ -130,16 +134,20 @@ def write_pseudo_labels(lease: Lease, graph: EncodedGraph, task: Task, outcome: 
             carried = carried_confidence(session, lease.job.question_key)
         for row in unanswered:
             confidence[row] = carried.get(subjects[row], 0.0)
-    columns = subjects, labels.classes.tolist(), confidence
-    rows = (
-        {"round_key": job.key, "subject": subject, "class_number": chosen, "sit_confidence": c}
-        for subject, chosen, c in zip(*columns, strict=True)
-    )
-    _write_rows(lease, PseudoLabel, rows)
+    columns = {"subject": subjects, "class_number": labels.classes, "sit_confidence": confidence}
+    arrays = {name: np.asarray(values) for name, values in columns.items()}
+    _write_rows(lease, PseudoLabel, arrays, round_key=job.key)
 
 
-def _write_rows(lease: Lease, table: type, rows: Iterable[dict[str, Any]]) -> None:
-    for chunk in chunks(rows):
+def insert_owned(session: Session, table: type, columns: Columns, **owner: int) -> None:
+    size = len(next(iter(columns.values())))
+    lists = {name: values.tolist() for name, values in columns.items()}
+    insert_columns(session, table, lists | {name: [key] * size for name, key in owner.items()})
+
+
+def _write_rows(lease: Lease, table: type, columns: Columns, **owner: int) -> None:
+    for start in range(0, max(map(len, columns.values()), default=0), CHUNK_ROWS):
+        part = {name: values[start : start + CHUNK_ROWS] for name, values in columns.items()}
         with lease.write() as (session, _):
-            insert_rows(session, table, chunk)
+            insert_owned(session, table, part, **owner)
         lease.pause()

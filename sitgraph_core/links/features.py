@@ -52,7 +52,8 @@ class _Side(NamedTuple):
 class PairFeatures:
     def __init__(self, graph: Graph, views: Views) -> None:
         self.graph, self.views, self.adjacency = graph, views, graph.neighbours.matrix
-        self.text = _unit((views.text_vectors - views.text_vectors.mean(dim=0)).numpy())
+        vectors = views.text_vectors.float()
+        self.text = _unit((vectors - vectors.mean(dim=0)).numpy())
         self.words = views.words
         self._features = views.x[:, views.columns(["features"])].numpy()
         degrees = self.adjacency.sum(axis=1)
