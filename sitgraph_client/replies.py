@@ -113,6 +113,7 @@ class GroupCounts(TypedDict):
 class Report(TypedDict):
     files: list[FileReport]
     nodes: int
+    known_nodes: int
     edges: dict[str, int]
     groups: dict[str, GroupCounts]
     classes: dict[str, int]

@@ -7,7 +7,7 @@ from sitgraph.app.auth.access import Admin, Viewer
 from sitgraph.app.auth.callers import REMEMBERED_SECONDS
 from sitgraph.app.auth.schemas import Caller, TokenCreate, TokenCreated, TokenState
 from sitgraph.app.pages import Page
-from sitgraph.app.web.paging import Paging
+from sitgraph.app.web.paging import OrderedPaging
 
 router = APIRouter(tags=["tokens"])
 _LOOPBACK = ("127.0.0.1", "::1", "localhost")
@@ -42,8 +42,8 @@ def create_token(access: Admin, body: TokenCreate) -> TokenCreated:
 
 
 @router.get("/tokens")
-def list_tokens(access: Admin, paging: Paging) -> Page[TokenState]:
-    """Oldest first, the expired and revoked ones too."""
+def list_tokens(access: Admin, paging: OrderedPaging) -> Page[TokenState]:
+    """The expired and revoked ones too."""
     with access.read() as session:
         return service.list_tokens(session, paging)
 

@@ -12,6 +12,6 @@ router = APIRouter(tags=["audit log"])
 
 @router.get("/audit-log")
 def list_changes(access: Admin, request: Annotated[ChangesRequest, Query()]) -> Page[ChangeState]:
-    """Every change, oldest first."""
+    """Every change."""
     with access.read() as session:
         return service.list_changes(session, request)

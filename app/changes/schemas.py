@@ -3,11 +3,11 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from sitgraph.app.pages import PageRequest
+from sitgraph.app.pages import OrderedPageRequest
 from sitgraph.app.validation import Moment
 
 
-class ChangesRequest(PageRequest):
+class ChangesRequest(OrderedPageRequest):
     graph: str | None = None
     actor: str | None = None
     action: str | None = None

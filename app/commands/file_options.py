@@ -15,7 +15,7 @@ TABLES = {
     "labels": "a table of id and label, or a Label Studio export",
 }
 _ONE_COLUMN = {
-    "id": "the posts' ids",
+    "id": "the posts' ids; [] to have them made",
     "label": "experts' labels; [] for none",
     "created_at": "the posts' times",
     "source": "of --edges",

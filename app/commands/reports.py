@@ -19,6 +19,7 @@ def show(report: "Report", out: Output) -> None:
     out.facts(
         {
             "nodes": report["nodes"],
+            "of those, stored already": report["known_nodes"] or None,
             "edges": pairs(report["edges"]) or 0,
             "groups": pairs(groups),
             "labels": pairs(report["classes"]) or 0,

@@ -4,11 +4,18 @@ from sitgraph.app.auth.access import Access, Operator
 from sitgraph.app.background import Persistence
 from sitgraph.app.erasure import service
 from sitgraph.app.erasure.purging import purge
-from sitgraph.app.erasure.schemas import Erased, Erasure
+from sitgraph.app.erasure.schemas import Erasable, Erased, Erasure
 from sitgraph.app.errors import Invalid
 from sitgraph.app.graphs.service import graph_of, question_of
 
 router = APIRouter(tags=["erasure"])
+
+
+@router.post("/graphs/{graph}/erasures/preview")
+def preview_erasure(access: Operator, graph: str, body: Erasure) -> Erasable:
+    """How much the erasure would remove. Nothing changes."""
+    with access.read() as session:
+        return service.preview(session, question_of(session, graph), body)
 
 
 @router.post("/graphs/{graph}/erasures")

@@ -1,6 +1,6 @@
 from typing import Annotated
 
-from pydantic import BeforeValidator, Field
+from pydantic import BaseModel, BeforeValidator, Field
 
 from sitgraph.app.labels.schemas import Training
 from sitgraph.app.validation import Input, Moment, Name, NodeId, few_keys
@@ -25,6 +25,11 @@ class Erasure(Input):
         description="The nodes whose `created_at`, or else whose arrival, is earlier.",
         examples=[None],
     )
+
+
+class Erasable(BaseModel):
+    nodes: int = Field(examples=[1])
+    engagements: int = Field(description="And mentions, on nodes that would stay.", examples=[0])
 
 
 class Erased(Training):

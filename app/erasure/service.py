@@ -10,7 +10,7 @@ from sitgraph.app import questions
 from sitgraph.app.changes import service as changes
 from sitgraph.app.erasure import traces
 from sitgraph.app.erasure.purging import request_purge
-from sitgraph.app.erasure.schemas import Erased, Erasure
+from sitgraph.app.erasure.schemas import Erasable, Erased, Erasure
 from sitgraph.app.erasure.selection import in_groups, selected
 from sitgraph.app.graphs.content import ENGAGEMENT, MENTION, THREAD
 from sitgraph.app.graphs.nodes import ids_by_number
@@ -35,6 +35,18 @@ from sitgraph.app.tables import (
 _STOPPED = "An erasure stopped it, as it had read what was erased."
 _NOTHING = Training(round=None, reason="Nothing matched, so nothing has to be learned again.")
 _DAY = timedelta(days=1)
+
+
+def preview(session: Session, question: Question, body: Erasure) -> Erasable:
+    nodes, members = selected(session, question, body), select(Membership.node)
+    engagements = sum(
+        node not in nodes
+        for people in chunks(set(body.people))
+        for node in session.scalars(
+            members.where(in_groups(question.graph, people, ENGAGEMENT, MENTION))
+        )
+    )
+    return Erasable(nodes=len(nodes), engagements=engagements)
 
 
 def erase(session: Session, question: Question, body: Erasure) -> Erased:

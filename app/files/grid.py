@@ -48,11 +48,15 @@ def find_header(readings: Sequence[Reading], is_header: IsHeader) -> Reading | N
         wider = [reading for reading in fitting if reading.filled > fitting[0].filled]
         return max([fitting[0], *wider], key=known_columns)
     shapes = Counter((reading.delimiter, len(reading.cells)) for reading in readings)
+    rows = Counter(reading.delimiter for reading in readings)
+    split = Counter(reading.delimiter for reading in readings if reading.filled > 1)
 
     def likelihood(reading: Reading) -> tuple[int, ...]:
         width = len(reading.cells)
         is_full = reading.filled >= width - 1
-        return reading.filled > 1, shapes[reading.delimiter, width], width, is_full
+        # In a file of one column, a few texts hold what looks like a delimiter.
+        is_split = reading.filled > 1 and 4 * split[reading.delimiter] >= rows[reading.delimiter]
+        return is_split, shapes[reading.delimiter, width], width, is_full
 
     return max(readings, key=likelihood, default=None)
 

@@ -10,6 +10,7 @@ from sitgraph.app.graphs.nodes import numbers_by_id
 from sitgraph.app.labels.classes import Classes
 from sitgraph.app.rounds.config import check_config
 from sitgraph.app.tables import Question
+from sitgraph.app.uploads import previews
 from sitgraph.app.uploads.content import Content, each_settled
 from sitgraph.app.uploads.join_check import JoinCheck
 from sitgraph.app.uploads.label_check import LabelCheck
@@ -54,8 +55,10 @@ def check(content: Content, destination: Destination, spill: IO[bytes] | None = 
         added = nodes.add(given)
         joins.add_nodes(added)
         labels.add_nodes(added)
-        # A dry run may be of any size, and has no use for them.
-        if not findings.is_dry_run:
+        # A dry run may be of any size, and has use only for the first few.
+        if findings.is_dry_run:
+            previews.add_nodes(findings.report, added.items)
+        else:
             upload.nodes.append(
                 [
                     {field: getattr(node, field) for field in node.model_fields_set}
@@ -74,4 +77,5 @@ def check(content: Content, destination: Destination, spill: IO[bytes] | None = 
     for pairs in each_settled(content.pairs(), findings):
         labels.add_pairs(pairs)
     labels.finish(destination.descriptions)
+    previews.settle_labels(upload)
     return upload

@@ -45,7 +45,9 @@ class NodeCheck:
             nodes.append(node)
             places.append(place)
         self._report.nodes = len(self._numbers)
-        self._total += len(nodes) - len(self._stored([node.id for node in nodes]))
+        known = len(self._stored([node.id for node in nodes]))
+        self._report.known_nodes += known
+        self._total += len(nodes) - known
         if self._total > self._destination.node_count:
             limits.check("nodes", self._total, "nodes", "The graph")
         return Rows(nodes, places, rows.where)

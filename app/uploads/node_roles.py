@@ -42,14 +42,19 @@ def named_columns(options: FileOptions) -> dict[str, list[str]]:
 
 def to_remember(options: FileOptions) -> dict[str, Any]:
     """Files that are added later are read alike, or their posts would lack edges and authors."""
-    return options.model_dump(include={"preset", "groups", "parents", *_ROLES}, exclude_none=True)
+    kept = {"preset", "groups", "parents", *_ROLES}
+    # A later file's own ids must not be passed over because this one had none.
+    if columns_named(options.id) == []:
+        kept.remove("id")
+    return options.model_dump(include=kept, exclude_none=True)
 
 
 def is_node_header(options: FileOptions, earlier: FileOptions, cells: list[str]) -> bool:
     named = named_columns(earlier) | named_columns(options)
-    texts = (*USUAL["text"], "selftext")
-    return not set(cells).isdisjoint([*named.get("id", ()), *USUAL["id"]]) and (
-        named.get("text") == [] or not set(cells).isdisjoint([*named.get("text", ()), *texts])
+    usual = {"id": USUAL["id"], "text": (*USUAL["text"], "selftext")}
+    return all(
+        named.get(role) == [] or not set(cells).isdisjoint([*named.get(role, ()), *names])
+        for role, names in usual.items()
     )
 
 
@@ -63,7 +68,7 @@ class NodeRoles(Roles):
         named = {
             role: columns
             for role, columns in self._earlier.items()
-            if self._has_any(columns) or (not columns and role != "text")
+            if self._has_any(columns) or (not columns and role not in ("id", "text"))
         } | named_columns(options)
         self._named = {role: list(map(self.own_name, named[role])) for role in named}
         # Gephi's users keep a node's text in `Label`.
@@ -93,7 +98,7 @@ class NodeRoles(Roles):
             self.give(role, columns)
         unsettled = []
         for role in ("id", "text"):
-            if role == "text" and self._named.get(role) == []:
+            if self._named.get(role) == []:
                 continue
             # Of several files, each may have only some of the named columns.
             named, usual = self._named.get(role, ()), by_preset.get(role, ())

@@ -13,9 +13,11 @@ from sitgraph.app.uploads import cells, names
 from sitgraph.app.uploads.content import Rows
 from sitgraph.app.uploads.display_names import LabelTally
 from sitgraph.app.uploads.label_rows import count_ties, expert_labels
+from sitgraph.app.uploads.made_ids import MadeIds
 from sitgraph.app.uploads.nested_cells import from_json
 from sitgraph.app.uploads.node_roles import NodeRoles
 from sitgraph.app.uploads.presets import Row
+from sitgraph.app.uploads.roles import ROW_NUMBERS
 from sitgraph.app.validation import describe
 
 _IN_TEXTS = (names.HASHTAG, names.URL, MENTION)
@@ -48,6 +50,8 @@ class NodeReader:
         self._roles, self._chosen, self._is_class = roles, roles.chosen, is_class
         self._joining = roles.joining
         self._used = roles.spoken_for
+        # A row keeps its id when it comes again with a label.
+        self._made_ids = MadeIds(ignored={*ROW_NUMBERS, *self._chosen["label"]})
         self._numbers = {column: cells.Numbers(roles.table.delimiter) for column in numeric}
         # The one that is being read, which a ValueError is about.
         self._column: str | None = None
@@ -103,6 +107,11 @@ class NodeReader:
         self._column = column
         return row.get(column)
 
+    def _id(self, row: Row) -> str:
+        if columns := self._chosen["id"]:
+            return cells.identifier(self._cell(row, columns[0]))
+        return self._made_ids.next_for(row)
+
     def _node(self, row: Row) -> dict[str, Any]:
         """It leaves out what is empty, so that an upsert keeps what is stored."""
         chosen, self._column = self._chosen, None
@@ -110,7 +119,7 @@ class NodeReader:
             self._roles.preset.repair(row)
         parts = [cells.text(self._cell(row, column)) for column in chosen["text"]]
         node: dict[str, Any] = {
-            "id": cells.identifier(self._cell(row, chosen["id"][0])),
+            "id": self._id(row),
             "text": "\n\n".join(filter(None, parts)),
         }
         for column in chosen["label"]:

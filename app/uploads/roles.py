@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from sitgraph.app import limits
 from sitgraph.app.errors import Invalid, quoted
 from sitgraph.app.files.table import Batch, Table, column_name
+from sitgraph.app.uploads import previews
 from sitgraph.app.uploads.content import Findings
 from sitgraph.app.uploads.schemas import FileReport
 
@@ -22,7 +23,7 @@ USUAL = {
     "labels_label": ("label", "class", "category"),
 }
 # The row numbers that pandas adds. As metadata, they would make repeated rows differ.
-_ROW_NUMBERS = ("unnamed:_0", "unnamed:_0.1", "__index_level_0__")
+ROW_NUMBERS = ("unnamed:_0", "unnamed:_0.1", "__index_level_0__")
 _MAX_LISTED = 30
 
 
@@ -46,6 +47,8 @@ class Roles:
         self.table, self.findings, self.columns = table, findings, list(table.columns)
         self.chosen: dict[str, list[str]] = {}
         self.report = FileReport(field=field, name=table.name)
+        if findings.is_dry_run:
+            self.report.samples = previews.samples(table)
         findings.report.files.append(self.report)
         # The characters in the cells that have been read, and who wants to hear as they grow.
         self.size = 0
@@ -72,9 +75,10 @@ class Roles:
                 f"{self.table.name} has several columns that could be its {usual[0]}: "
                 f"{listed(fitting)}. Name one in the form field `{role}`."
             )
+        otherwise = "set that to [] to have ids made, " if role == "id" else ""
         return (
             f"{self.table.name} has no column {usual[0]}. Its columns are {listed(self.columns)}. "
-            f"Name the right one in the form field `{role}`, or give the file a header."
+            f"Name the right one in the form field `{role}`, {otherwise}or give the file a header."
         )
 
     def lacks(self, role: str, column: str) -> str:
@@ -85,7 +89,7 @@ class Roles:
 
     @property
     def spoken_for(self) -> set[str]:
-        return set(_ROW_NUMBERS).union(*self.chosen.values())
+        return set(ROW_NUMBERS).union(*self.chosen.values())
 
     @property
     def unused(self) -> list[str]:

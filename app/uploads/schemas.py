@@ -1,5 +1,6 @@
 """The bodies of uploads: JSON, the text fields of a form, and the report on either."""
 
+from datetime import datetime
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field
@@ -80,7 +81,9 @@ class FileOptions(Input):
     )
     sheet: Column | None = Field(default=None, description="Of a workbook of nodes.")
 
-    id: Column | None = Field(default=None, description="The column of the nodes' ids.")
+    id: Column | None = Field(
+        default=None, description="The column of the nodes' ids. With `[]`, ids are made."
+    )
     text: Columns | None = Field(default=None, description="Columns that are joined as the text.")
     label: Column | None = Field(default=None, description="The column of the experts' labels.")
     created_at: Column | None = Field(default=None, description="The column of the nodes' times.")
@@ -132,6 +135,20 @@ class FileReport(BaseModel):
     metadata: list[str] = Field(
         default=[], description="The columns kept as metadata.", examples=[["score"]]
     )
+    samples: dict[str, list[str]] = Field(
+        default={},
+        description="Only in a dry run: every column, with the start of its first filled cells.",
+        examples=[{"post_id": ["17", "18"], "score": []}],
+    )
+
+
+class NodePreview(BaseModel):
+    id: str = Field(examples=["post-2"])
+    text: str = Field(description="Its first 1,000 characters.", examples=["Cheap watches"])
+    label: str | None = Field(examples=["spam"])
+    created_at: datetime | None
+    groups: dict[str, list[str]] = Field(examples=[{"author": ["ana"]}])
+    parents: dict[str, list[str]] = Field(examples=[{"reply": ["post-1"]}])
 
 
 class GroupCounts(BaseModel):
@@ -145,6 +162,9 @@ class Report(BaseModel):
 
     files: list[FileReport] = []
     nodes: int = Field(default=0, examples=[363])
+    known_nodes: int = Field(
+        default=0, description="Of those, the ones that the graph has already."
+    )
     edges: dict[str, int] = Field(default={}, description="By kind.", examples=[{"reply": 301}])
     groups: dict[str, GroupCounts] = Field(default={}, description="By kind.")
     classes: dict[str, int] = Field(
@@ -162,11 +182,16 @@ class Report(BaseModel):
     problems: list[str] = Field(
         default=[], description="The first of them, each as an upload would be refused."
     )
+    preview: list[NodePreview] = Field(
+        default=[], description="Only in a dry run: the first nodes, as they were read."
+    )
 
     def for_keeping(self) -> dict[str, Any]:
         """Nothing of any node may outlast its erasure, and JSON's keys can name people."""
-        unused = {"metadata", "suggestions", "candidates"}
-        return self.model_dump(exclude={"files": {"__all__": unused}, "problems": True})
+        unused = {"metadata", "suggestions", "candidates", "samples"}
+        return self.model_dump(
+            exclude={"files": {"__all__": unused}, "problems": True, "preview": True}
+        )
 
 
 _Loading = Annotated[bool, Field(description="Whether a job has yet to store the files.")]

@@ -52,7 +52,7 @@ def delete_webhook(access: Admin, graph: str, webhook: str) -> None:
 def list_deliveries(
     access: Admin, graph: str, webhook: str, request: Annotated[DeliveriesRequest, Query()]
 ) -> Page[DeliveryState]:
-    """Its messages of the last 30 days, oldest first."""
+    """Its messages of the last 30 days."""
     with access.read() as session:
         found = service.get(session, question_of(session, graph), webhook)
         return service.list_deliveries(session, found, request)

@@ -3,7 +3,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field, HttpUrl
 
-from sitgraph.app.pages import PageRequest
+from sitgraph.app.pages import OrderedPageRequest
 from sitgraph.app.validation import Input, Name, at_most
 
 _THRESHOLDS = "By class: send `prediction.crossed` when a node's probability crosses this."
@@ -36,7 +36,7 @@ class WebhookCreated(_Webhook):
     secret: str | None = Field(description="It verifies the signatures, and is shown only once.")
 
 
-class DeliveriesRequest(PageRequest):
+class DeliveriesRequest(OrderedPageRequest):
     status: DeliveryStatus | None = None
 
 

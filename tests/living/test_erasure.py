@@ -234,3 +234,18 @@ def test_a_long_read_only_puts_the_purge_off(service, graph, monkeypatch):
 def test_an_erasure_that_cannot_work_says_so(start_service, body, expected):
     service = start_service()
     assert expected in service.refusal(422, "POST", f"/graphs/{service.create()}/erasures", body)
+
+
+def test_a_preview_counts_what_the_erasure_then_removes(service):
+    posts = [
+        {"id": "a", "text": "x", "groups": {"author": "ana", "mention": "ana"}},
+        {"id": "b", "text": "y", "groups": {"author": "bo", "mention": "ana"}},
+        {"id": "c", "text": "z"},
+    ]
+    graph = service.call("POST", "/graphs", {"name": "g", "nodes": posts})["id"]
+    path, body = f"/graphs/{graph}/erasures", {"people": ["ana"], "nodes": ["c", "absent"]}
+    before = service.row_counts()
+    preview = service.call("POST", f"{path}/preview", body)
+    assert service.row_counts() == before
+    assert preview == {"nodes": 2, "engagements": 1}
+    assert preview.items() <= service.call("POST", path, body).items()

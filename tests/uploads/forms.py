@@ -40,6 +40,11 @@ def dry_run(service, body=None, path="/graphs", **fields):
     return reply.json()
 
 
+def without_content(report):
+    """A dry run's report as an upload gives it."""
+    return report | {"preview": [], "files": [file | {"samples": {}} for file in report["files"]]}
+
+
 def nodes(service, graph):
     items = service.get(f"/graphs/{graph['id']}/nodes", limit=1000)["items"]
     return {item["id"]: item for item in items}

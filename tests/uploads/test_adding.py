@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.uploads.forms import dry_run, form, joins, nodes, upload
+from tests.uploads.forms import dry_run, form, joins, nodes, upload, without_content
 
 FIRST = "id,text,label,to,score\na,x,spam,,1\nb,y,ham,c,2\n"
 MORE = {
@@ -26,7 +26,7 @@ def test_files_add_to_a_graph_and_may_name_its_nodes(start_service, status):
     assert (reply.status_code, reply.json()["added"]) == (status, int(status == 200))
     service.work()
     assert service.get(path)["error"] is None
-    assert service.get(f"{path}/report") == report
+    assert service.get(f"{path}/report") == without_content(report)
     stored = nodes(service, graph)
     assert [node["label"] for node in stored.values()] == ["spam", "ham", "spam"]
     assert stored["b"]["metadata"] == {"score": "2"}

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.uploads.forms import dry_run, refusal
+from tests.uploads.forms import dry_run, refusal, upload
 
 pytestmark = pytest.mark.sqlite
 
@@ -47,3 +47,36 @@ def test_it_names_the_candidates_in_every_file(service):
 def test_it_reports_a_file_that_cannot_be_read(service):
     [problem] = dry_run(service, nodes='id,text\na,"open\n')["problems"]
     assert "line 2 is malformed" in problem
+
+
+def test_it_shows_the_first_nodes_and_cells_and_an_upload_keeps_neither(service):
+    rows = "".join(f"n{n},{'long ' * 300 * n},{'n0' if n else ''},ana,\n" for n in range(9))
+    fields = {
+        "nodes": f"id,text,reply_to,user,note\n{rows}",
+        "labels": "id,label\nn1,SPAM\n",
+        "classes": "ham,spam",
+        "parent": "reply_to",
+        "author": "user",
+    }
+    report = dry_run(service, **fields)
+    assert [node["label"] for node in report["preview"]] == [None, "spam", None, None, None]
+    second = report["preview"][1]
+    assert (second["parents"], second["groups"]) == ({"reply": ["n0"]}, {"author": ["ana"]})
+    assert second["text"] == f"{'long ' * 200}…"
+    samples = report["files"][0]["samples"]
+    assert (samples["reply_to"], samples["note"]) == (["n0"] * 5, [])
+
+    graph = upload(service, **fields)
+    for kept in graph["report"], service.get(f"/graphs/{graph['id']}/report"):
+        assert not kept["preview"]
+        assert not any(file["samples"] for file in kept["files"])
+
+
+def test_it_shows_the_cells_while_the_columns_are_unsettled(service):
+    [file] = dry_run(service, nodes="nr;words\n1;Hello\n")["files"]
+    assert file["samples"] == {"nr": ["1"], "words": ["Hello"]}
+
+
+def test_a_semicolon_in_one_text_does_not_make_its_row_the_header(service):
+    [file] = dry_run(service, nodes="Post\nHello\nGood day\nWell; no\nBye\nAgain\n")["files"]
+    assert file["samples"] == {"post": ["Hello", "Good day", "Well; no", "Bye", "Again"]}

@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from tests.uploads.forms import dry_run, form, joins, lines, nodes, refusal, upload
+from tests.uploads.forms import dry_run, form, joins, lines, nodes, refusal, upload, without_content
 
 POSTS = """Post ID,Title,Body,Reply To,User,Tags,Score
 1,Flood,Water at #Bridge https://x.example/a.,,ana,"rain, flood",5
@@ -44,7 +44,7 @@ def test_named_columns_give_edges_and_groups(service):
     assert (graph["language"], graph["kinds"][0], graph["counts"]["edges"]) == ("pt-BR", "link", 1)
 
     report = graph["report"]
-    assert report == dry_run(service, nodes=POSTS, **ROLES)
+    assert report == without_content(dry_run(service, nodes=POSTS, **ROLES))
     assert report["groups"]["author"] == {"groups": 2, "members": 3, "largest": 2}
     counts = [report[name] for name in ("outside_parents", "isolated_nodes", "duplicate_texts")]
     assert counts == [1, 2, 1]
