@@ -26,7 +26,8 @@ def loading(name: str, *, setting: str) -> Iterator[None]:
         if name.startswith(("/", ".", "~")) and not Path(name).is_dir():
             cause = "there is no such folder."
         raise ModelError(
-            f"The model {name!r} could not be loaded. Set {setting} to a Hugging Face model that "
-            "this machine can download, or to a local folder with safetensors weights. Then "
-            f"restart the service and request a round. Cause: {cause}"
+            f"The model {name!r} could not be loaded. Set {setting}, or in a notebook the same "
+            "field of `settings`, to a Hugging Face model that this machine can download, or to a "
+            "local folder with safetensors weights. A service then needs a restart, and a request "
+            f"for a round. Cause: {cause}"
         ) from error

@@ -9,6 +9,7 @@ from sqlalchemy import Integer, String, cast, column, func, select, union, value
 from sqlalchemy.orm import Session
 from torch import Tensor
 
+from sitgraph.app.living.joins import Place
 from sitgraph.app.storage.bulk import chunks
 from sitgraph.app.tables import Edge, Membership, Prediction, Question
 from sitgraph_core.graph import Graph, Groups
@@ -16,7 +17,6 @@ from sitgraph_core.local import MAX_GROUP_MATES, Arrivals
 
 # Source, target, kind and weight; and node, kind and name.
 Link = tuple[int, int, int, float]
-Place = tuple[int, int, str]
 Joins = tuple[list[Link], list[Place]]
 
 

@@ -12,9 +12,9 @@ from sitgraph.app.history.recording import changing
 from sitgraph.app.jobs import service as jobs
 from sitgraph.app.labels import events
 from sitgraph.app.labels import service as labels
-from sitgraph.app.promotion.service import sets_in_use
+from sitgraph.app.promotion.service import is_set_of, sets_in_use
 from sitgraph.app.storage.bulk import chunks
-from sitgraph.app.tables import Cause, Job, Label, Prediction, PredictionSet, Question
+from sitgraph.app.tables import Cause, Label, Prediction, PredictionSet, Question
 from sitgraph.app.votes.tally import tally_unsettled
 from sitgraph.app.webhooks.events import webhooks_of
 
@@ -42,18 +42,15 @@ def list_classes(session: Session, question: Question) -> ClassList:
 
 
 def preview(session: Session, question: Question, body: ClassChange) -> ClassesChanged:
-    planned = plan(question, body)
+    return _outcome(session, question, plan(question, body))
+
+
+def _outcome(session: Session, question: Question, planned: Plan) -> ClassesChanged:
     labelled = _counts(session, Label, question_key=question.key)
     predicted = _counts(session, Prediction, set_key=question.served_key)
     going = {question.classes[number] for number in planned.going}
-    rounds = (
-        select(PredictionSet.key)
-        .join(Job)
-        .where(
-            Job.question_key == question.key,
-            PredictionSet.kept,
-            PredictionSet.round_id.is_not(None),
-        )
+    rounds = select(PredictionSet.key).where(
+        is_set_of(question), PredictionSet.kept, PredictionSet.round_id.is_not(None)
     )
     lost = set(session.scalars(rounds)) - sets_in_use(session, question)
     touched = Touched(
@@ -77,7 +74,8 @@ def preview(session: Session, question: Question, body: ClassChange) -> ClassesC
 
 
 def change(session: Session, question: Question, body: ClassChange, actor: str) -> ClassesChanged:
-    reply, planned = preview(session, question, body), plan(question, body)
+    planned = plan(question, body)
+    reply = _outcome(session, question, planned)
     restored = _restorable(session, question, planned)
     if planned.going:
         jobs.cancel_running(session, question, _STOPPED)

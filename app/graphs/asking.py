@@ -4,14 +4,14 @@ import numpy as np
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
-from sitgraph.app import limits, questions
+from sitgraph.app import questions
 from sitgraph.app.errors import Conflict, Invalid, quoted
 from sitgraph.app.graphs.schemas import GraphState, QuestionCreate
 from sitgraph.app.graphs.service import require_loaded, state
 from sitgraph.app.labels import service as labels
 from sitgraph.app.labels.classes import Classes
 from sitgraph.app.links import pairs
-from sitgraph.app.rounds.config import check_config
+from sitgraph.app.rounds.config import check_new_config
 from sitgraph.app.tables import FIRST_QUESTION, Edge, Graph, Node, Question
 from sitgraph_core.config import Config
 from sitgraph_core.links.pairs import CLASSES, pair_codes, pair_ends
@@ -26,14 +26,15 @@ def add(session: Session, graph: Graph, body: QuestionCreate) -> GraphState:
         raise Conflict(f"The graph has a question {quoted(body.name)}. Choose another name.")
     if len(names) >= MAX_QUESTIONS:
         raise Conflict(f"The graph has {MAX_QUESTIONS} questions, which is the limit. Delete one.")
-    limits.check("rounds", body.config.rounds, "rounds", "config.rounds")
-    config, classes, drawn = check_config(body.config), Classes(body.classes), dict[int, int]()
+    config, classes, drawn = (
+        check_new_config(body.config),
+        Classes.listed(body.classes),
+        dict[int, int](),
+    )
     if config.task == "link":
         if body.classes:
             raise Invalid("classes: a pair is either `linked` or `unlinked`. Remove it.")
         classes, (config, drawn) = Classes(CLASSES), _draw_pairs(session, graph, config)
-    if len(classes.names) == 1:
-        raise Invalid(f"classes: {quoted(body.classes[0])} is only one class. List at least two.")
     question = Question(
         graph=graph,
         name=body.name,

@@ -6,6 +6,7 @@ from typing import Annotated, Any, NotRequired
 from pydantic import AfterValidator, BeforeValidator, Field, with_config
 from typing_extensions import TypedDict
 
+from sitgraph.app.errors import Invalid, quoted
 from sitgraph.app.validation import (
     Input,
     KindName,
@@ -18,11 +19,20 @@ from sitgraph.app.validation import (
     storable,
 )
 
-MAX_KINDS = 16
+_MAX_KINDS = 16
 AUTHOR, ENGAGEMENT, MENTION = "author", "engagement", "mention"
-REPLY, THREAD = "reply", "thread"
+REPLY, THREAD, HASHTAG, URL = "reply", "thread", "hashtag", "url"
 # What exports put for an account that is gone. It stands for many people, and so joins none.
 NOBODY = frozenset({"[deleted]", "[removed]"})
+
+
+def with_kind(kinds: list[str], name: str, where: str = "") -> list[str]:
+    if len(kinds) == _MAX_KINDS:
+        raise Invalid(
+            f"{where}With {quoted(name)}, the graph is over the limit of {_MAX_KINDS} kinds of "
+            f"edges and groups. It has {', '.join(kinds)}. Merge or drop some."
+        )
+    return [*kinds, name]
 
 
 def _features(value: Any) -> dict[str, Any]:

@@ -18,6 +18,10 @@ def numbers_by_id(session: Session, question: Question, ids: Iterable[str]) -> d
     return _look_up(session, question, Node.id, ids, Node.number)
 
 
+def text_hashes(session: Session, question: Question, ids: Iterable[str]) -> dict[str, bytes]:
+    return _look_up(session, question, Node.id, ids, Node.text_hash)
+
+
 def number_of(session: Session, question: Question, node_id: str) -> int:
     if (number := numbers_by_id(session, question, [node_id]).get(node_id)) is None:
         raise NotFound(f"There is no node {quoted(node_id)} in {quoted(question.graph.name)}.")

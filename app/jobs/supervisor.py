@@ -11,6 +11,8 @@ from contextlib import contextmanager
 from sitgraph.app.settings import Settings
 from sitgraph.app.tables import Lane
 
+# torch then asks for huge pages. Faulting in small ones takes a fifth of the time of scoring.
+WORKER_DEFAULTS = {"THP_MEM_ALLOC_ENABLE": "1"}
 _RESTART_SECONDS = 1
 _STOP_SECONDS = 5
 logger = logging.getLogger(__name__)
@@ -36,7 +38,8 @@ def _supervise(settings: Settings, lane: Lane, stopping: threading.Event) -> Non
     # -P keeps the working directory, and any module of the user's in it, off the child's path.
     command = [sys.executable, "-P", "-m", "sitgraph.workers.lane", lane]
     options = settings.model_dump(include={"home", "device", "threads"}, exclude_none=True)
-    environment = os.environ | {f"SITGRAPH_{name.upper()}": str(to) for name, to in options.items()}
+    own = {f"SITGRAPH_{name.upper()}": str(value) for name, value in options.items()}
+    environment = WORKER_DEFAULTS | os.environ | own
     environment.pop("SITGRAPH_ADMIN_TOKEN", None)
     while not stopping.is_set():
         # The child stops when its standard input closes, which it does even if we are killed.

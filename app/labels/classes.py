@@ -5,10 +5,12 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from typing import TypeVar
 
 from sitgraph.app import limits
 from sitgraph.app.errors import Invalid, quoted
 
+T = TypeVar("T")
 _MAX_LISTED = 12
 
 
@@ -26,6 +28,13 @@ class Classes:
             if self._numbers.setdefault(folded(name), number) != number:
                 raise Invalid(f"classes[{number}]: {quoted(name)} is listed twice. Remove one.")
 
+    @classmethod
+    def listed(cls, names: Sequence[str]) -> "Classes":
+        """For a new question, which may also leave them to its labels."""
+        if len(names) == 1:
+            raise Invalid(f"classes: {quoted(names[0])} is only one class. List at least two.")
+        return cls(names)
+
     def __contains__(self, name: str) -> bool:
         return folded(name) in self._numbers
 
@@ -42,14 +51,16 @@ class Classes:
             )
         return Classes(self.names + sorted(spellings.values()))
 
+    def respelt(self, by_class: Mapping[str, T], where: str) -> dict[str, T]:
+        """With each class in its own spelling."""
+        named = {self.names[self.number(name, where)]: value for name, value in by_class.items()}
+        if len(named) < len(by_class):
+            raise Invalid(f"{where}: a class is there twice, in two spellings. Keep one.")
+        return named
+
     def described(self, descriptions: Mapping[str, str]) -> dict[str, str]:
-        """The descriptions that are not empty, by each class's own spelling."""
-        named = {
-            self.names[self.number(name, "descriptions")]: text
-            for name, text in descriptions.items()
-        }
-        if len(named) < len(descriptions):
-            raise Invalid("descriptions: a class is described twice, in two spellings. Keep one.")
+        """Those that are not empty."""
+        named = self.respelt(descriptions, "descriptions")
         return {name: text for name, text in named.items() if text}
 
     def number(self, name: str, where: str, remedy: str = "") -> int:

@@ -12,6 +12,7 @@ from sitgraph.app.erasure.purging import drop_unused_vectors
 from sitgraph.app.graphs.nodes import numbers_by_id
 from sitgraph.app.living import joins, versions
 from sitgraph.app.living.schemas import Deleted, Deletion, EdgeName
+from sitgraph.app.promotion.service import is_set_of
 from sitgraph.app.storage.bulk import chunks
 from sitgraph.app.tables import (
     Edge,
@@ -90,7 +91,7 @@ def remove_nodes(session: Session, graph: Graph, nodes: Collection[int]) -> set[
 def _forget(session: Session, question: Question, nodes: Collection[int]) -> bool:
     own_jobs = Job.question_key == question.key
     sets = session.scalars(
-        select(PredictionSet).join(Job).where(own_jobs, PredictionSet.kept)
+        select(PredictionSet).where(is_set_of(question), PredictionSet.kept)
     ).all()
     of_rounds = PseudoLabel.round_key.in_(
         select(Round.key).join(Job).where(own_jobs).correlate(None)

@@ -7,8 +7,7 @@ from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
 from sitgraph.app import limits
-from sitgraph.app.errors import Invalid, quoted
-from sitgraph.app.graphs.content import MAX_KINDS
+from sitgraph.app.graphs.content import with_kind
 from sitgraph.app.storage.bulk import chunks, insert_rows
 from sitgraph.app.tables import Edge, Graph, Membership
 
@@ -19,12 +18,7 @@ Place = tuple[int, int, str]
 
 def kind_number(graph: Graph, name: str) -> int:
     if name not in graph.kinds:
-        if len(graph.kinds) == MAX_KINDS:
-            raise Invalid(
-                f"The kind {quoted(name)} is over the limit of {MAX_KINDS} kinds of edges and "
-                f"groups. The graph has {', '.join(graph.kinds)}."
-            )
-        graph.kinds = [*graph.kinds, name]
+        graph.kinds = with_kind(graph.kinds, name)
     return graph.kinds.index(name)
 
 

@@ -9,7 +9,9 @@ from sitgraph.app.validation import Input, KindName, NodeId, Text, at_most
 
 
 class NodesUpsert(Input):
-    nodes: Nodes = Field(default=[], description="What a node leaves out keeps its stored value.")
+    nodes: Nodes = Field(
+        default=[], description="Each needs `id` and `text`. Other fields keep their values."
+    )
     edges: Edges | None = Field(default=None, description="They may name stored nodes.")
     engagements: Engagements | None = None
 

@@ -1,8 +1,14 @@
 """What a new config must meet beyond its types. A stored one is never refused."""
 
+from sitgraph.app import limits
 from sitgraph.app.errors import Invalid
 from sitgraph_core.backbones.registry import not_installed
 from sitgraph_core.config import Config
+
+
+def check_new_config(config: Config) -> Config:
+    limits.check("rounds", check_config(config).rounds, "rounds", "config.rounds")
+    return config
 
 
 def check_config(config: Config) -> Config:

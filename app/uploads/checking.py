@@ -4,11 +4,9 @@ from typing import IO
 
 from sqlalchemy.orm import Session
 
-from sitgraph.app import limits
-from sitgraph.app.errors import Invalid, quoted
-from sitgraph.app.graphs.nodes import numbers_by_id
+from sitgraph.app.graphs.nodes import text_hashes
 from sitgraph.app.labels.classes import Classes
-from sitgraph.app.rounds.config import check_config
+from sitgraph.app.rounds.config import check_new_config
 from sitgraph.app.tables import Question
 from sitgraph.app.uploads import previews
 from sitgraph.app.uploads.content import Content, each_settled
@@ -22,13 +20,10 @@ from sitgraph_core.config import Config
 
 
 def new_graph(options: GraphOptions) -> Destination:
-    config = check_config(options.config or Config())
-    limits.check("rounds", config.rounds, "rounds", "config.rounds")
+    config = check_new_config(options.config or Config())
     if config.task == "link":
         return Destination([], config)
-    classes = Classes(options.classes or [])
-    if len(classes.names) == 1:
-        raise Invalid(f"classes: {quoted(classes.names[0])} is only one class. List at least two.")
+    classes = Classes.listed(options.classes or [])
     return Destination(classes.names, config, options.descriptions or {})
 
 
@@ -40,7 +35,7 @@ def stored_graph(session: Session, question: Question) -> Destination:
         kinds=question.graph.kinds,
         node_count=question.graph.node_count,
         file_options=question.graph.file_options or {},
-        find=lambda ids: numbers_by_id(session, question, ids),
+        find=lambda ids: text_hashes(session, question, ids),
     )
 
 

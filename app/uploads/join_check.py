@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from sitgraph.app import limits
-from sitgraph.app.errors import Invalid, quoted
-from sitgraph.app.graphs.content import ENGAGEMENT, MAX_KINDS, NOBODY, NodeCreate
+from sitgraph.app.errors import quoted
+from sitgraph.app.graphs.content import ENGAGEMENT, NOBODY, NodeCreate, with_kind
 from sitgraph.app.uploads.content import Content, EdgeRow, Rows
 from sitgraph.app.uploads.node_check import NodeCheck
 from sitgraph.app.uploads.schemas import GroupCounts
@@ -31,15 +31,10 @@ class JoinCheck:
         self._member_count = self._engagement_count = 0
 
     def _kind(self, name: str | None, rows: Rows[Any], place: int, *field: str) -> int:
-        kinds = self._upload.kinds
-        if name and name not in kinds:
-            if len(kinds) == MAX_KINDS:
-                raise Invalid(
-                    f"{rows.where(place, *field)}: with {quoted(name)}, the graph is over the "
-                    f"limit of {MAX_KINDS} kinds of edges and groups. Merge or drop some."
-                )
-            kinds.append(name)
-        return kinds.index(name) if name else 0
+        upload = self._upload
+        if name and name not in upload.kinds:
+            upload.kinds = with_kind(upload.kinds, name, f"{rows.where(place, *field)}: ")
+        return upload.kinds.index(name) if name else 0
 
     def add_nodes(self, rows: Rows[NodeCreate]) -> None:
         members, parents = list[Member](), list[Member]()

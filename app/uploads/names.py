@@ -6,12 +6,10 @@ import unicodedata
 from itertools import takewhile
 from typing import Any
 
-from sitgraph.app.graphs.content import MENTION
+from sitgraph.app.graphs.content import HASHTAG, MENTION, URL
 from sitgraph.app.uploads import cells
 from sitgraph.app.uploads.nested_cells import from_literal
 from sitgraph.app.validation import MAX_ID_BYTES, storable
-
-HASHTAG, URL, THREAD = "hashtag", "url", "thread"
 
 # Where the objects in the lists of Twitter and Mastodon keep their names, the best first.
 _NAME_KEYS = ("expanded_url", "acct", "username", "screen_name", "tag", "name", "text", "url", "id")

@@ -10,6 +10,7 @@ import numpy as np
 from sitgraph.app import limits
 from sitgraph.app.errors import quoted
 from sitgraph.app.graphs.content import NodeCreate
+from sitgraph.app.tables import text_hash
 from sitgraph.app.uploads.cells import without_point
 from sitgraph.app.uploads.content import Content, Rows, Where
 from sitgraph.app.uploads.upload import Destination, Upload
@@ -45,9 +46,14 @@ class NodeCheck:
             nodes.append(node)
             places.append(place)
         self._report.nodes = len(self._numbers)
-        known = len(self._stored([node.id for node in nodes]))
-        self._report.known_nodes += known
-        self._total += len(nodes) - known
+        known = self._stored([node.id for node in nodes])
+        self._report.known_nodes += len(known)
+        self._report.replaced_texts += sum(
+            text_hash(storable(node.text)) != known[node.id]
+            for node in nodes
+            if node.text and node.id in known
+        )
+        self._total += len(nodes) - len(known)
         if self._total > self._destination.node_count:
             limits.check("nodes", self._total, "nodes", "The graph")
         return Rows(nodes, places, rows.where)
@@ -95,10 +101,10 @@ class NodeCheck:
         fitting = [each for each in self._spellings(node_id) if each in self._numbers]
         return self._numbers[fitting[0]] if len(fitting) == 1 else None
 
-    def _stored(self, ids: list[str]) -> list[str]:
+    def _stored(self, ids: list[str]) -> dict[str, bytes]:
         if not (find := self._destination.find) or not ids:
-            return []
-        return list(find([node_id for node_id in ids if storable(node_id) == node_id]))
+            return {}
+        return find([node_id for node_id in ids if storable(node_id) == node_id])
 
 
 def _fingerprint(node: NodeCreate) -> int:

@@ -6,10 +6,9 @@ from typing import Any
 from sitgraph.app.errors import Invalid, quoted
 from sitgraph.app.files.conventions import DISPLAY_NAME, GEPHI
 from sitgraph.app.files.table import Table
-from sitgraph.app.graphs.content import AUTHOR, MENTION, REPLY
+from sitgraph.app.graphs.content import AUTHOR, HASHTAG, MENTION, REPLY, THREAD, URL
 from sitgraph.app.uploads import presets
 from sitgraph.app.uploads.content import Findings
-from sitgraph.app.uploads.names import HASHTAG, THREAD, URL
 from sitgraph.app.uploads.roles import USUAL, Roles, columns_named, refuse
 from sitgraph.app.uploads.schemas import FileOptions
 

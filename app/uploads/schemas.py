@@ -165,6 +165,7 @@ class Report(BaseModel):
     known_nodes: int = Field(
         default=0, description="Of those, the ones that the graph has already."
     )
+    replaced_texts: int = Field(default=0, description="Known nodes that would get another text.")
     edges: dict[str, int] = Field(default={}, description="By kind.", examples=[{"reply": 301}])
     groups: dict[str, GroupCounts] = Field(default={}, description="By kind.")
     classes: dict[str, int] = Field(

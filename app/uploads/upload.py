@@ -29,7 +29,7 @@ class EdgeBlock(NamedTuple):
 
 @dataclass(frozen=True)
 class Destination:
-    """The graph that an upload goes into. `find` gives those of some ids that it has already."""
+    """The graph that an upload goes into. `find` gives the text's hash for each id that it has."""
 
     classes: list[str]
     config: Config
@@ -37,7 +37,7 @@ class Destination:
     kinds: list[str] = field(default_factory=lambda: [PLAIN_KIND])
     node_count: int = 0
     file_options: dict[str, Any] = field(default_factory=dict)
-    find: Callable[[Collection[str]], Collection[str]] | None = None
+    find: Callable[[Collection[str]], dict[str, bytes]] | None = None
 
     @property
     def is_new(self) -> bool:

@@ -36,13 +36,7 @@ def create(session: Session, question: Question, body: WebhookCreate) -> Webhook
         raise Invalid("thresholds: the graph's task is `link`, so its nodes have no predictions.")
     if len(events.webhooks_of(session, question.key)) >= MAX_WEBHOOKS:
         raise Conflict(f"The graph has {MAX_WEBHOOKS} webhooks, which is the limit. Delete one.")
-    classes = Classes(question.classes)
-    thresholds = {
-        classes.names[classes.number(name, "thresholds")]: threshold
-        for name, threshold in body.thresholds.items()
-    }
-    if len(thresholds) < len(body.thresholds):
-        raise Invalid("thresholds: a class is there twice, in two spellings. Keep one.")
+    thresholds = Classes(question.classes).respelt(body.thresholds, "thresholds")
     webhook = Webhook(
         question_key=question.key,
         url=str(body.url),

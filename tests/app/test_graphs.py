@@ -29,6 +29,7 @@ def test_state_goes_from_busy_to_published(service):
         "pseudo_labels": 0,
         "predictions": 0,
     }
+    counts |= {"waiting": 0, "disputed": 0}
     assert (created["busy"], created["classes"], created["counts"]) == (True, CLASSES, counts)
     assert [job["kind"] for job in created["jobs"]] == ["quick", "round"]
 

@@ -39,6 +39,7 @@ def test_a_correction_wins_and_the_history_stays(service):
 def test_training_starts_when_two_classes_have_labels(service):
     graph = service.create(labelled=0, rounds=2)
     assert service.label(graph, "n0") == {
+        "pending": 0,
         "round": None,
         "reason": "Training starts once two classes have labels.",
     }

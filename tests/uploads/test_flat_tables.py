@@ -226,7 +226,7 @@ TWO = "id,text,label\na,x,spam\nb,y,\n"
                 "nodes": TWO,
                 "edges": "source,target,kind\n" + "".join(f"a,b,{n}\n" for n in range(16)),
             },
-            "line 17, column kind: with '15', the graph is over the limit of 16 kinds",
+            "line 17, column kind: With '15', the graph is over the limit of 16 kinds",
         ),
         ({"nodes": TWO + "c,z,Spam.\n"}, "'Spam.' and 'spam' could be one class or two"),
         ({"nodes": TWO, "labels": "node,label,sit_confidence\nb,ham,1\n"}, "pseudo-labels"),
