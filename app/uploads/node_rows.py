@@ -8,7 +8,7 @@ from pydantic import ValidationError
 from sitgraph.app.files.conventions import DISPLAY_NAME
 from sitgraph.app.files.records import WHOLE_OBJECTS
 from sitgraph.app.files.table import Batch
-from sitgraph.app.graphs.content import NodeCreate
+from sitgraph.app.graphs.content import HASHTAG, MENTION, URL, NodeCreate
 from sitgraph.app.uploads import cells, names
 from sitgraph.app.uploads.content import Rows
 from sitgraph.app.uploads.display_names import LabelTally
@@ -20,7 +20,7 @@ from sitgraph.app.uploads.presets import Row
 from sitgraph.app.uploads.roles import ROW_NUMBERS
 from sitgraph.app.validation import describe
 
-_IN_TEXTS = names.names.MENTION
+_IN_TEXTS = HASHTAG, URL, MENTION
 
 _TOTALS = ("total", "totals", "grand total")
 
