@@ -156,8 +156,9 @@ class Graph:
         found = {
             prediction["node"]: prediction
             for each in (*listed(label), *others)
-            for prediction in self.predictions(label=each, min_confidence=min_confidence, text=True)
-            if prediction["source"] != "expert"
+            for prediction in self.predictions(
+                label=each, source="unlabelled", min_confidence=min_confidence, text=True
+            )
         }
         return sorted(found.values(), key=lambda prediction: -prediction["confidence"])
 

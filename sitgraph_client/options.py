@@ -79,7 +79,7 @@ class NodeFilter(TypedDict, total=False):
 
 
 class CountFilter(NodeFilter, PseudoLabelFilter, total=False):
-    source: Source | None
+    source: Literal[Source, "unlabelled"] | None
     text_agrees: bool | None
 
 

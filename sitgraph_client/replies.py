@@ -114,6 +114,7 @@ class Report(TypedDict):
     files: list[FileReport]
     nodes: int
     known_nodes: int
+    replaced_texts: int
     edges: dict[str, int]
     groups: dict[str, GroupCounts]
     classes: dict[str, int]

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from sitgraph_client import Graph
     from sitgraph_client.replies import FeedItem, PredictionWithText
 
-_FILTERS = ("label", "source", "min_confidence", "max_confidence", "round")
+_FILTERS = ("search", "label", "source", "min_confidence", "max_confidence", "round")
 
 
 def add_to(add_parser: AddParser) -> None:
@@ -54,15 +54,18 @@ def add_to(add_parser: AddParser) -> None:
 
 
 def _add_filters(option: AddOption) -> None:
+    option("--search", metavar="TEXT", help="a part of the text in any case, or an id")
+    parsing.add_assignments(option, "--metadata", "COLUMN=VALUE", "may be repeated")
     option("--label", metavar="CLASS")
-    option("--source", choices=("expert", "pseudo", "model"))
+    option("--source", choices=("expert", "pseudo", "model", "unlabelled"))
     option("--min-confidence", type=float, metavar="P", help="from 0 to 1")
     option("--max-confidence", type=float, metavar="P")
     option("--round", metavar="ID", help="a kept round, in place of what is served")
 
 
 def _filters(arguments: Arguments) -> dict[str, Any]:
-    return {name: getattr(arguments, name) for name in _FILTERS}
+    metadata = parsing.assigned(arguments.metadata) or None
+    return {name: getattr(arguments, name) for name in _FILTERS} | {"metadata": metadata}
 
 
 def _flagged(graph: "Graph", arguments: Arguments, out: Output) -> None:

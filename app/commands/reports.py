@@ -20,6 +20,7 @@ def show(report: "Report", out: Output) -> None:
         {
             "nodes": report["nodes"],
             "of those, stored already": report["known_nodes"] or None,
+            "stored texts to be replaced": report["replaced_texts"] or None,
             "edges": pairs(report["edges"]) or 0,
             "groups": pairs(groups),
             "labels": pairs(report["classes"]) or 0,

@@ -28,7 +28,9 @@ class NodePrediction(BaseModel):
 
 class PredictionFilter(NodeFilter):
     label: str | None = None
-    source: Source | None = None
+    source: Literal[Source, "unlabelled"] | None = Field(
+        default=None, description="`unlabelled` is all but `expert`."
+    )
     min_confidence: float | None = Field(default=None, ge=0, le=1)
     max_confidence: float | None = Field(default=None, ge=0, le=1)
     text_agrees: bool | None = Field(

@@ -109,7 +109,9 @@ def matching(
         query = query.where(
             overlay.class_number == Classes(question.classes).number(request.label, "label")
         )
-    if request.source:
+    if request.source == "unlabelled":
+        query = query.where(~overlay.is_expert)
+    elif request.source:
         query = query.where(overlay.source == request.source)
     if request.min_confidence is not None:
         query = query.where(overlay.confidence >= request.min_confidence)

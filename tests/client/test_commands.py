@@ -99,6 +99,7 @@ def test_reading_predictions(sitgraph, run, graph):
     ran = run("predictions", "posts")
     assert (len(ran.out.splitlines()), "the first 50" in ran.err) == (51, True)
     assert len(sitgraph.json("predictions", "posts", "n0", "n20", "--source", "expert")) == 1
+    assert len(sitgraph.json("predictions", "posts", "--source", "unlabelled")) == 81
     assert sitgraph.json("explain", "posts", "n20") == graph.explain("n20")
     assert "Labels that add most" in sitgraph.text("explain", "posts", "n20")
     score = sitgraph.json("score", "posts", "vile", "--neighbours", "n1", "--group", "author=u1")
@@ -110,6 +111,14 @@ def test_reading_predictions(sitgraph, run, graph):
     assert sitgraph.json("export", "posts", "-o", "g.graphml") == {"output": "g.graphml"}
     assert sitgraph.json("upload", "g.graphml", "--dry-run")["nodes"] == 90
     assert ".csv" in sitgraph.refusal("export", "posts", "-o", "p.xlsx")
+
+
+def test_predictions_are_searched_and_filtered_by_metadata(sitgraph, graph):
+    graph.add(pd.DataFrame({"id": ["n0", "n20"], "text": ["Cheap", "Dear"], "forum": "a=b"}))
+    assert sitgraph.json("predictions", "posts", "--metadata", "forum=a") == []
+    sought = "--metadata", "forum=A=B", "--search", "dEAR"
+    assert [each["node"] for each in sitgraph.json("predictions", "posts", *sought)] == ["n20"]
+    assert sitgraph.text("export", "posts", "-o", "-", *sought).count("\n") == 2
 
 
 def test_an_edit_shows_in_the_feed_and_the_history_as_plain_text(sitgraph, graph):

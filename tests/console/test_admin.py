@@ -28,6 +28,7 @@ def test_a_token_is_made_copied_without_the_clipboard_api_and_revoked(console, s
     page.get_by_role("button", name="Revoke").click()
     page.get_by_role("dialog").get_by_role("button", name="Revoke").click()
     expect(page.get_by_role("row", name=MARKUP)).to_contain_text("Revoked")
+    expect(page.get_by_role("row", name=MARKUP)).to_be_focused()
     service.refusal(401, "GET", "/me", headers=headers)
 
 

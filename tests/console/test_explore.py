@@ -112,6 +112,8 @@ def test_it_works_before_there_are_predictions(console, service):
     expect(panel.get_by_text("There is no such post")).to_be_visible()
     page.get_by_role("button", name="Clear filters").click()
     expect(page.get_by_role("heading", name="91 posts")).to_be_visible()
+    page.goto(f"{console.url}#/graphs/{graph}/explore?label=renamed")
+    expect(page.get_by_text("There is no such class")).to_be_visible()
 
 
 def test_suspect_labels_are_kept_or_changed_for_everyone(console, service):

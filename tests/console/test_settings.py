@@ -64,6 +64,7 @@ def test_classes_change_only_after_their_preview(console, service, graph):
     press(page, "Retire hate speech")
     confirm(page, "3 labelled posts will be sent back", "Retire the class")
     expect(page.get_by_role("row")).to_have_count(4)
+    expect(page.locator("main :focus")).to_have_count(1)
     check_page(page)
     assert [
         (item["name"], item["description"], item["labels"])
@@ -108,6 +109,21 @@ def test_posts_are_added_and_exported(console, service, graph):
         press(page, "Download graph")
     assert whole.value.path().read_text().count("<node ") == 92
     check_page(page)
+
+
+def test_other_posts_with_the_same_ids_replace_none_without_a_tick(console, service, graph):
+    page = console.open(f"graphs/{graph}/settings?section=add")
+    choose(page, "id,text\nn0,Quite another post\nnew,More\n")
+    tick = page.get_by_label("Replace 1 text.")
+    expect(tick).not_to_be_checked()
+    press(page, "Add")
+    expect(tick).to_be_focused()
+    assert service.get(f"/graphs/{graph}")["counts"]["nodes"] == 90
+    check_page(page)
+    tick.check()
+    press(page, "Add")
+    expect(page.get_by_text("1 post added, 1 changed")).to_be_visible()
+    expect(page.locator("main :focus")).to_have_count(1)
 
 
 def test_an_erasure_and_retention_say_how_much_goes_before_it_does(console, service, graph):
@@ -166,6 +182,7 @@ def test_a_webhook_shows_its_secret_once_and_then_its_deliveries(console, servic
     secret = page.get_by_label("Secret").input_value()
     press(page, "Done")
     expect(page.get_by_text("crosses 57% for hate speech")).to_be_visible()
+    expect(page.locator("main :focus")).to_contain_text("Add a webhook")
     assert secret not in page.content()
 
     service.label(graph, n31="hate speech")

@@ -38,6 +38,14 @@ def test_files_add_to_a_graph_and_may_name_its_nodes(start_service, status):
     assert service.predictions(graph["id"]).keys() == stored.keys()
 
 
+def test_a_dry_run_counts_the_texts_that_would_be_replaced(service):
+    graph = upload(service, nodes="id,text\na,x\nb,y\nc,z\n")
+    path, more = f"/graphs/{graph['id']}/nodes", "id,text\na,x\nb,other\nc,\nd,new\n"
+    report = dry_run(service, path=path, nodes=more)
+    assert (report["known_nodes"], report["replaced_texts"]) == (3, 1)
+    assert service.call("POST", path, **form(nodes=more))["edited"] == 1
+
+
 @pytest.mark.sqlite
 def test_a_file_of_labels_is_enough_and_changes_only_what_differs(service):
     graph = upload(service, nodes="id,text\na,x\nb,y\nc,z\n")

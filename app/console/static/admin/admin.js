@@ -1,3 +1,4 @@
+import { useKeptFocus } from "../kit/focus.js";
 import { html } from "../kit/html.js";
 import { Tabs } from "../kit/layout.js";
 import { AuditLog } from "./audit-log.js";
@@ -13,5 +14,7 @@ export function Admin({ me, route }) {
   ];
   return html`
     <div class="graph-bar row"><h1>Admin</h1><${Tabs} label="Admin" links=${links} /></div>
-    <${isLog ? AuditLog : Tokens} me=${me} route=${route} graphs=${useGraphNames()} />`;
+    <div class="stack" ref=${useKeptFocus()}>
+      <${isLog ? AuditLog : Tokens} me=${me} route=${route} graphs=${useGraphNames()} />
+    </div>`;
 }

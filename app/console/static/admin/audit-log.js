@@ -70,7 +70,7 @@ export function AuditLog({ route, graphs }) {
   }
   return html`<${Card} title="Audit log">
     <p class="muted">Who changed what, newest first. What “sitgraph” did, the server did by itself.</p>
-    <div class="admin-fields">
+    <div class="fields">
       <${Field} label="Who">
         <input dir="auto" placeholder="A token's whole name" value=${actor} onInput=${typing("actor")} />
       <//>

@@ -49,7 +49,7 @@ export function NewToken({ graphs }) {
   return html`<${Card} title="New token">
     <p class="muted">A token is a password for one person or program. Give each their own.</p>
     <${Form} submit="Create token" onSubmit=${create} disabled=${!!created}>
-      <div class="admin-fields">
+      <div class="fields">
         <${Field} label="Name" hint="Shown beside their labels and changes.">
           <${NameInput} name="holder" />
         <//>
@@ -68,7 +68,7 @@ export function NewToken({ graphs }) {
       </div>
       ${
         isLimited &&
-        html`<div class="admin-fields" role="group" aria-label="Its graphs">
+        html`<div class="fields" role="group" aria-label="Its graphs">
           ${[...graphs.names].map(
             ([id, name]) =>
               html`<label>

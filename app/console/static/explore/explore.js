@@ -1,4 +1,5 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
+import { useKeptFocus } from "../kit/focus.js";
 import { html } from "../kit/html.js";
 import { Tabs } from "../kit/layout.js";
 import { linkWith } from "../kit/router.js";
@@ -23,7 +24,7 @@ export function Explore({ graph, me, route: { query } }) {
   ];
   return html`
     ${hasClasses && html`<${Tabs} label="Explore" links=${links} />`}
-    <div class="explore">
+    <div class="explore" ref=${useKeptFocus()}>
       <div class="stack" ref=${useReturningFocus(open)}>
         ${
           isSuspects

@@ -4,6 +4,13 @@ import { Entry } from "./entry.js";
 import { MetadataFilter } from "./metadata-filter.js";
 import { NO_FILTERS, SOURCES, show } from "./view.js";
 
+const SOURCE_CHOICES = [
+  ["", "Any source"],
+  ["expert", SOURCES.expert],
+  ["unlabelled", SOURCES.model],
+  ["pseudo", SOURCES.pseudo],
+  ["model", "Predicted, but not learned from"],
+];
 const ORDERS = [
   ["", "As uploaded"],
   ["most_confident", "Most confident first"],
@@ -44,7 +51,7 @@ export function Filters({ graph, view, query }) {
       ${
         view.hasPredictions &&
         html`
-          ${choice("Source", "source", [["", "Any source"], ...Object.entries(SOURCES)])}
+          ${choice("Source", "source", SOURCE_CHOICES)}
           <div class="row">
             <${Bound} label="Confidence from, %" name="min_confidence" open="0" query=${query} />
             <${Bound} label="Up to, %" name="max_confidence" open="100" query=${query} />

@@ -1,21 +1,17 @@
 import { useState } from "preact/hooks";
 import { graphUrl } from "../kit/address.js";
-import { download } from "../kit/api.js";
-import { Action, Select } from "../kit/controls.js";
+import { Action } from "../kit/controls.js";
 import { count, counted } from "../kit/format.js";
 import { html } from "../kit/html.js";
 import { useGet, versionOf } from "../kit/loading.js";
 import { usePages } from "../kit/pages.js";
 import { linkWith } from "../kit/router.js";
 import { Await, Empty, Notice } from "../kit/states.js";
+import { FormatChoice, saveExport } from "./exporting.js";
 import { PostRow, Verdict } from "./post-row.js";
+import { cleared, OF_PREDICTIONS } from "./view.js";
 
 const PAGE_SIZE = 25;
-const FORMATS = [
-  ["csv", "CSV"],
-  ["jsonl", "JSON Lines"],
-  ["parquet", "Parquet"],
-];
 
 /** @typedef {{graph: Graph, view: import("./view.js").View, open?: string}} Props */
 /** @typedef {Api["PredictionWithText"] | Api["NodeState"]} Item */
@@ -37,6 +33,12 @@ export function Results({ graph, view, open }) {
     items.length
       ? html`<ul class="explore-list" aria-busy=${pages.loading}>${items.map(row)}</ul>`
       : html`<${Nothing} graph=${graph} view=${view} />`;
+  const { label } = view.filters;
+  if (label && !graph.classes.includes(label)) {
+    return html`<${Empty} title="There is no such class">
+      It may have been renamed, merged or retired. Choose another above.
+    <//>`;
+  }
   return html`<section class="card stack" aria-label="Posts">
     <div class="row spread"><${Count} graph=${graph} view=${view} /><${Export} graph=${graph} view=${view} /></div>
     <${Coverage} graph=${graph} view=${view} />
@@ -65,10 +67,9 @@ function Count({ graph, view }) {
 /** @param {Props} props */
 function Export({ graph, view }) {
   const [format, setFormat] = useState("csv");
-  const save = () =>
-    download(graphUrl(graph, view.path, { ...view.rows, format }), `${graph.name}.${format}`);
+  const save = () => saveExport(graph, "posts", view.path, { ...view.rows, format });
   return html`<div class="row">
-    <${Select} aria-label="File format" options=${FORMATS} value=${format} onChange=${setFormat} />
+    <${FormatChoice} value=${format} onChange=${setFormat} />
     <${Action} onClick=${save}>Export this view<//>
   </div>`;
 }
@@ -92,13 +93,7 @@ function Coverage({ graph: { config, counts }, view }) {
     <//>`;
   }
   const waiting = counts.nodes - counts.predictions;
-  const all = {
-    show: "all",
-    label: null,
-    source: null,
-    min_confidence: null,
-    max_confidence: null,
-  };
+  const all = { ...cleared(OF_PREDICTIONS), show: "all" };
   return (
     waiting > 0 &&
     html`<${Notice}>

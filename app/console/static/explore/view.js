@@ -1,7 +1,7 @@
 import { currentRoute, go, linkWith } from "../kit/router.js";
 
 const OF_NODES = ["search", "metadata"];
-const OF_PREDICTIONS = ["label", "source", "min_confidence", "max_confidence"];
+export const OF_PREDICTIONS = ["label", "source", "min_confidence", "max_confidence"];
 
 /** @type {Record<Api["NodePrediction"]["source"], string>} */
 export const SOURCES = {
@@ -10,9 +10,9 @@ export const SOURCES = {
   pseudo: "Predicted, and learned from",
 };
 
-export const NO_FILTERS = Object.fromEntries(
-  [...OF_NODES, ...OF_PREDICTIONS].map((name) => [name, null]),
-);
+/** @param {string[]} names */
+export const cleared = (names) => Object.fromEntries(names.map((name) => [name, null]));
+export const NO_FILTERS = cleared([...OF_NODES, ...OF_PREDICTIONS]);
 
 /** @typedef {ReturnType<typeof viewOf>} View */
 

@@ -7,6 +7,7 @@ import { go } from "../kit/router.js";
 import { may } from "../kit/session.js";
 import { Await, Empty } from "../kit/states.js";
 import { ClassTag, Name } from "../kit/text.js";
+import { isServing } from "../overview/words.js";
 import { DropZone, PostsWanted } from "../upload/drop-zone.js";
 import { dropped } from "../upload/files.js";
 
@@ -19,10 +20,12 @@ function upload(files) {
 }
 
 /** @param {Graph} graph */
-function stateOf({ error, jobs, counts }) {
+function stateOf(graph) {
+  const { error, jobs, config } = graph;
   if (error) return "The latest job failed";
   if (jobs.length) return jobs.some(({ kind }) => kind === "load") ? "Loading" : "Learning";
-  return counts.predictions ? "Predicting" : "Needs labels";
+  if (isServing(graph)) return "Predicting";
+  return config.promote === "manual" ? "No model in use" : "Needs labels";
 }
 
 /** @param {Graph} graph */

@@ -13,8 +13,8 @@ import { leastConfidence } from "./words.js";
 
 /** @param {{graph: Graph, name: string, from: number}} props */
 export function CoveredLink({ graph, name, from }) {
-  const href = screenLink(graph, "explore", { label: name, min_confidence: from });
-  return html`<a href=${href}>See these posts</a> (listed with the labelled ones)`;
+  const query = { label: name, source: "unlabelled", min_confidence: from };
+  return html`<a href=${screenLink(graph, "explore", query)}>See these posts</a>`;
 }
 
 /**
@@ -79,7 +79,7 @@ function Found({ graph, threshold }) {
       unaudited > 0 &&
       html`<${Notice} tone="warning">
         It says nothing of the ${counted(unaudited, "post")} above it that came or changed after the
-        audit began. Review those by hand, or start a new audit.
+        audit began. They are listed with the others: review them by hand, or start a new audit.
       <//>`
     }`;
 }

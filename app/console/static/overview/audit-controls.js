@@ -1,7 +1,8 @@
 import { useState } from "preact/hooks";
 import { graphUrl } from "../kit/address.js";
 import { write } from "../kit/api.js";
-import { Action, Dialog, Field, Form } from "../kit/controls.js";
+import { Action, Field } from "../kit/controls.js";
+import { FormDialog } from "../kit/form-dialog.js";
 import { count, counted } from "../kit/format.js";
 import { html } from "../kit/html.js";
 import { may } from "../kit/session.js";
@@ -17,13 +18,12 @@ function Asking({ name, onSubmit, children }) {
     <button type="button" onClick=${() => setOpen(true)}>${name}</button>
     ${
       isOpen &&
-      html`<${Dialog} title=${name} onClose=${close}>
-        <${Form}
-          submit=${name}
-          onSubmit=${(/** @type {FormData} */ fields) => onSubmit(fields).then(close)}
-          beside=${html`<button type="button" onClick=${close}>Go back</button>`}
-        >${children}<//>
-      <//>`
+      html`<${FormDialog}
+        title=${name}
+        submit=${name}
+        onSubmit=${(/** @type {FormData} */ fields) => onSubmit(fields).then(close)}
+        onClose=${close}
+      >${children}<//>`
     }`;
 }
 

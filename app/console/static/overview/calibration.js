@@ -35,14 +35,16 @@ function Bands({ graph, bands, served }) {
   }));
   /** @type {Record<string, (band: Band) => Children>} */
   const columns = {
-    Confidence(band) {
-      const { min_confidence, max_confidence } = band;
-      const href = screenLink(graph, "explore", { min_confidence, max_confidence });
-      return served ? html`<a href=${href}>${nameOf(band)}</a>` : nameOf(band);
-    },
+    Confidence: nameOf,
     Posts: (band) => count(band.predictions),
     Right: (band) => rateText(band.accuracy),
   };
+  if (served) {
+    columns.Explore = ({ min_confidence, max_confidence }) => {
+      const query = { source: "unlabelled", min_confidence, max_confidence };
+      return html`<a href=${screenLink(graph, "explore", query)}>The unlabelled ones</a>`;
+    };
+  }
   return html`<${Chart}
     label="How often predictions are right at each confidence"
     x=${shareAxis("How sure it was", [0])}

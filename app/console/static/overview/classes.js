@@ -21,7 +21,9 @@ export function Classes({ graph, rates: { data: rates }, version }) {
   const measured = new Map(Object.entries(rates?.classes ?? {}));
   /** @type {Record<string, (item: Api["ClassState"]) => Children>} */
   const columns = {
-    Class: ({ name }) => html`<${ClassTag} graph=${graph} name=${name} />`,
+    Class: ({ name }) => html`<a href=${screenLink(graph, "explore", { label: name })}>
+      <${ClassTag} graph=${graph} name=${name} />
+    </a>`,
     "Share of predictions"({ name, predictions }) {
       const share = predictions / Math.max(graph.counts.predictions, predictions, 1);
       return html`<div class="class-share">
@@ -29,8 +31,7 @@ export function Classes({ graph, rates: { data: rates }, version }) {
         ${percent(share)}
       </div>`;
     },
-    Predicted: ({ name, predictions }) =>
-      html`<a href=${screenLink(graph, "explore", { label: name })}>${count(predictions)}</a>`,
+    Predicted: ({ predictions }) => count(predictions),
     Labels: ({ labels }) => count(labels),
   };
   if (rates?.labels) {

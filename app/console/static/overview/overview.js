@@ -1,5 +1,6 @@
 import { graphUrl, screenLink } from "../kit/address.js";
 import { hasStatus } from "../kit/api.js";
+import { useKeptFocus } from "../kit/focus.js";
 import { html } from "../kit/html.js";
 import { Tabs } from "../kit/layout.js";
 import { useGet, versionOf } from "../kit/loading.js";
@@ -11,7 +12,6 @@ import { Automation } from "./automation.js";
 import { Calibration } from "./calibration.js";
 import { Classes } from "./classes.js";
 import { Confusion } from "./confusion.js";
-import { useKeptFocus } from "./focus.js";
 import { Headline } from "./headline.js";
 import { Rounds } from "./rounds.js";
 import { isPending, isServing } from "./words.js";

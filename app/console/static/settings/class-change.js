@@ -1,6 +1,7 @@
 import { useState } from "preact/hooks";
 import { graphUrl } from "../kit/address.js";
-import { Dialog, Field, Form, NameInput } from "../kit/controls.js";
+import { Field, NameInput } from "../kit/controls.js";
+import { FormDialog } from "../kit/form-dialog.js";
 import { counted } from "../kit/format.js";
 import { html } from "../kit/html.js";
 import { ClassTag, Name } from "../kit/text.js";
@@ -65,13 +66,11 @@ export const descriptionOf = (graph, name) =>
 function ChangeDialog({ graph, title, changeOf, onClose, children }) {
   const [asked, setAsked] = useState(/** @type {[Change, Children] | null} */ (null));
   return html`
-    <${Dialog} title=${title} onClose=${onClose}>
-      <${Form}
-        submit="Continue"
-        onSubmit=${(/** @type {FormData} */ fields) => setAsked(changeOf(fields))}
-        beside=${html`<button type="button" onClick=${onClose}>Cancel</button>`}
-      >${children}<//>
-    <//>
+    <${FormDialog}
+      submit="Continue"
+      onSubmit=${(/** @type {FormData} */ fields) => setAsked(changeOf(fields))}
+      ...${{ title, onClose }}
+    >${children}<//>
     ${
       asked &&
       html`<${ConfirmChange}

@@ -1,7 +1,8 @@
 import { useState } from "preact/hooks";
 import { graphUrl } from "../kit/address.js";
 import { request, write } from "../kit/api.js";
-import { Dialog, Field, Form, NameInput } from "../kit/controls.js";
+import { Field, Form, NameInput } from "../kit/controls.js";
+import { FormDialog } from "../kit/form-dialog.js";
 import { counted } from "../kit/format.js";
 import { html } from "../kit/html.js";
 import { Card } from "../kit/layout.js";
@@ -46,20 +47,19 @@ function Deletion({ graph, onClose }) {
     await request("DELETE", graphUrl({ ...graph, question: "default" }));
     go("#/", { replace: true });
   }
-  return html`<${Dialog} title="Delete the graph?" onClose=${onClose}>
-    <${Form}
-      danger
-      submit="Delete for good"
-      onSubmit=${remove}
-      beside=${html`<button type="button" onClick=${onClose}>Go back</button>`}
-    >
-      <p>
-        This erases <strong><${Name} of=${graph.name} /></strong>, with the labels of every question
-        ${` and ${counted(graph.counts.nodes, "post")}. It cannot be undone.`}
-      </p>
-      <${Field} label="Type its name to confirm">
-        <input name="name" dir="auto" required autocomplete="off" />
-      <//>
+  return html`<${FormDialog}
+    danger
+    title="Delete the graph?"
+    submit="Delete for good"
+    onSubmit=${remove}
+    onClose=${onClose}
+  >
+    <p>
+      This erases <strong><${Name} of=${graph.name} /></strong>, with the labels of every question
+      ${` and ${counted(graph.counts.nodes, "post")}. It cannot be undone.`}
+    </p>
+    <${Field} label="Type its name to confirm">
+      <input name="name" dir="auto" required autocomplete="off" />
     <//>
   <//>`;
 }

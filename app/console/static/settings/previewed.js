@@ -1,6 +1,6 @@
 import { useLayoutEffect, useState } from "preact/hooks";
 import { request, write } from "../kit/api.js";
-import { Dialog, Form } from "../kit/controls.js";
+import { FormDialog } from "../kit/form-dialog.js";
 import { html } from "../kit/html.js";
 import { Await } from "../kit/states.js";
 
@@ -26,15 +26,13 @@ export function Previewed({ title, url, body, danger, commit, onClose, onDone, c
       (error) => setPreview({ error: Error(inOwnWords(error.message)) }),
     );
   useLayoutEffect(reload, []);
-  return html`<${Dialog} title="${title}?" onClose=${onClose}>
-    <${Form}
-      submit=${title}
-      danger=${danger}
-      disabled=${!preview.data}
-      onSubmit=${() => (commit?.() ?? write("POST", url, body)).then(onDone)}
-      beside=${html`<button type="button" autofocus onClick=${onClose}>Go back</button>`}
-    >
-      <div class="stack" aria-live="polite"><${Await} for=${{ ...preview, reload }}>${children}<//></div>
-    <//>
+  return html`<${FormDialog}
+    title="${title}?"
+    submit=${title}
+    disabled=${!preview.data}
+    onSubmit=${() => (commit?.() ?? write("POST", url, body)).then(onDone)}
+    ...${{ danger, onClose }}
+  >
+    <div class="stack" aria-live="polite"><${Await} for=${{ ...preview, reload }}>${children}<//></div>
   <//>`;
 }

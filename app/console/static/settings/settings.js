@@ -1,4 +1,5 @@
 import { screenLink } from "../kit/address.js";
+import { useKeptFocus } from "../kit/focus.js";
 import { html } from "../kit/html.js";
 import { Tabs } from "../kit/layout.js";
 import { may } from "../kit/session.js";
@@ -30,7 +31,7 @@ export function Settings({ graph, me, route }) {
     href: screenLink(graph, "settings", { section: id }),
     current: id === shown.id,
   }));
-  return html`<div class="settings">
+  return html`<div class="settings" ref=${useKeptFocus()}>
     <${Tabs} label="Settings" links=${links} />
     <div class="stack ${shown.view === AddPosts ? "" : "settings-section"}">
       ${isLoading && html`<${Notice}>Files are loading. Most changes have to wait until they are in.<//>`}

@@ -82,7 +82,7 @@ function NewWebhook({ graph }) {
         classes.length > 0 &&
         html`<p>When a post's probability crosses a percentage, for the classes that you fill in:</p>`
       }
-      <div class="admin-fields">
+      <div class="fields">
         ${classes.map(
           (name) => html`<${Field} key=${name} label=${html`<${Name} of=${name} />`}>
             <span class="row">

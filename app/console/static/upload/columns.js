@@ -39,14 +39,14 @@ export function Columns({ draft, report }) {
     ${fields.map(
       ([field, title]) => html`<div class="stack" key=${field}>
         ${fields.length > 1 && html`<h3>${title}</h3>`}
-        <div class="upload-columns">
+        <div class="fields">
           ${choices(ROLES.filter((role) => role.field === field && !role.rare))}
         </div>
       </div>`,
     )}
     <details open=${isUnfolded}>
       <summary>More columns and options</summary>
-      <div class="upload-columns">
+      <div class="fields">
         ${choices(rare)}
         ${option("sheet", "Sheet", "Of a workbook that has several.")}
         ${option("encoding", "Encoding", "If letters look wrong, such as cp1251.")}

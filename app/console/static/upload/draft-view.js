@@ -1,4 +1,6 @@
-import { Select } from "../kit/controls.js";
+import { useState } from "preact/hooks";
+import { Form, Select } from "../kit/controls.js";
+import { useKeptFocus } from "../kit/focus.js";
 import { html } from "../kit/html.js";
 import { Card } from "../kit/layout.js";
 import { Await } from "../kit/states.js";
@@ -11,14 +13,26 @@ import { Findings, Problems, Samples } from "./findings.js";
 /** @typedef {import("./draft.js").Draft} Draft */
 
 /** @param {{children: Children}} props */
-export const Waiting = ({ children }) =>
+const Waiting = ({ children }) =>
   html`<div class="job" role="status">${children}<progress aria-label="Waiting" /></div>`;
 
-/** Why the files cannot be sent yet. @param {{draft: Draft}} props */
-export const Hindrance = ({ draft }) =>
-  html`<span class="muted" role="status">
-    ${!draft.isSound && (draft.isChecking ? "Checking the files…" : "Settle the problems above first.")}
-  </span>`;
+/**
+ * The last step, which waits for a sound dry run.
+ * @param {{draft: Draft, submit: string, onSubmit: () => Promise<void>, children: Children}} props
+ */
+export function SendForm({ draft, submit, onSubmit, children }) {
+  const [isSending, setSending] = useState(false);
+  function send() {
+    setSending(true);
+    return onSubmit().finally(() => setSending(false));
+  }
+  const hindrance = draft.isChecking ? "Checking the files…" : "Settle the problems above first.";
+  const beside = html`<span class="muted" role="status">${!draft.isSound && hindrance}</span>`;
+  return html`<${Form} onSubmit=${send} disabled=${!draft.isSound} ...${{ submit, beside }}>
+    ${children}
+    ${isSending && html`<${Waiting}>Uploading. Keep this page open.<//>`}
+  <//>`;
+}
 
 /**
  * `children` are the last step, which is shown once the files have been read.
@@ -28,7 +42,7 @@ export function DraftView({ draft, isNew, children }) {
   const { files, report, error } = draft;
   const isEmpty = !files.length;
   const failure = { error, reload: draft.checkAgain };
-  return html`
+  return html`<div class="stack" ref=${useKeptFocus()}>
     <${Card} title="Files">
       ${files.map((attached) => html`<${FileRow} key=${attached.file.name} ...${{ draft, attached }} />`)}
       <${DropZone}
@@ -60,7 +74,8 @@ export function DraftView({ draft, isNew, children }) {
           <div class="stack"><${Columns} draft=${draft} report=${report} />${children}</div>
           <${report.nodes || !report.problem_count ? Findings : Samples} ...${{ report, isNew }} />
         </div>`
-    }`;
+    }
+  </div>`;
 }
 
 /** @param {{draft: Draft, attached: import("./files.js").Attached}} props */

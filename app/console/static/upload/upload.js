@@ -1,12 +1,12 @@
 import { useLayoutEffect, useState } from "preact/hooks";
 import { screenLink } from "../kit/address.js";
-import { entered, Field, Form, NameInput, Select } from "../kit/controls.js";
+import { entered, Field, NameInput, Select } from "../kit/controls.js";
 import { html } from "../kit/html.js";
 import { Card } from "../kit/layout.js";
 import { go } from "../kit/router.js";
 import { ClassFields, classesOf, NO_CLASSES, namesIn, spelt } from "./class-fields.js";
 import { useDraft } from "./draft.js";
-import { DraftView, Hindrance, Waiting } from "./draft-view.js";
+import { DraftView, SendForm } from "./draft-view.js";
 import { dropped } from "./files.js";
 import { LANGUAGES } from "./languages.js";
 import { LoadingGraph } from "./loading-graph.js";
@@ -20,7 +20,6 @@ export function Upload() {
   const [ownName, setName] = useState(/** @type {string | null} */ (null));
   const [ownClasses, setClasses] = useState(/** @type {TypedClasses | null} */ (null));
   const [language, setLanguage] = useState("en");
-  const [isSending, setSending] = useState(false);
   const [loading, setLoading] = useState(/** @type {Graph | null} */ (null));
 
   const { report } = draft;
@@ -46,9 +45,8 @@ export function Upload() {
   async function start() {
     const { classes: listed, descriptions } = classesOf(classes);
     const fields = { classes: JSON.stringify(listed), descriptions: JSON.stringify(descriptions) };
-    setSending(true);
     /** @type {Api["GraphCreated"]} */
-    const graph = await draft.send({ name, language, ...fields }).finally(() => setSending(false));
+    const graph = await draft.send({ name, language, ...fields });
     if (graph.loading) setLoading(graph);
     else if (location.hash.startsWith("#/upload"))
       go(screenLink(graph, "review"), { replace: true });
@@ -63,12 +61,7 @@ export function Upload() {
     <h1>New graph</h1>
     <${DraftView} draft=${draft} isNew>
       <${Card} title="What do you want to tell apart?">
-        <${Form}
-          submit="Start labelling"
-          onSubmit=${start}
-          disabled=${!draft.isSound}
-          beside=${html`<${Hindrance} draft=${draft} />`}
-        >
+        <${SendForm} draft=${draft} submit="Start labelling" onSubmit=${start}>
           <${ClassFields} value=${classes} onChange=${setClasses} />
           ${
             mayConfirm &&
@@ -77,7 +70,7 @@ export function Upload() {
               <button type="button" onClick=${() => setClasses(classes)}>These are the classes</button>
             </div>`
           }
-          <div class="upload-columns">
+          <div class="fields">
             <${Field} label="Name of the graph">
               <${NameInput}
                 value=${name}
@@ -88,7 +81,6 @@ export function Upload() {
               <${Select} options=${LANGUAGES} value=${language} onChange=${setLanguage} />
             <//>
           </div>
-          ${isSending && html`<${Waiting}>Uploading. Keep this page open.<//>`}
         <//>
       <//>
     <//>`;

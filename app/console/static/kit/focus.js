@@ -1,18 +1,20 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
 
-/** Most buttons here go once they are pressed. The focus then moves to the card that held them. */
+const HOLDERS = ".post, li, tr, section";
+
+/** Many buttons go once they are pressed. The focus then moves to the row or card that held them. */
 export function useKeptFocus() {
   const root = useRef(/** @type {HTMLElement | null} */ (null));
   useLayoutEffect(() => {
     const page = /** @type {HTMLElement} */ (root.current);
-    let [focused, card] = [page, page];
+    let path = [page];
     page.addEventListener("focusin", (event) => {
-      const target = /** @type {HTMLElement} */ (event.target);
-      if (!target.closest("dialog")) [focused, card] = [target, target.closest("section") ?? page];
+      const outwards = event.composedPath().filter((each) => each instanceof HTMLElement);
+      if (!outwards[0]?.closest("dialog")) path = outwards;
     });
     const observer = new MutationObserver(() => {
-      if (focused.isConnected || document.activeElement !== document.body) return;
-      const heir = card.isConnected ? card : page;
+      if (path[0]?.isConnected || document.activeElement !== document.body) return;
+      const heir = path.find((each) => each.isConnected && each.matches(HOLDERS)) ?? page;
       heir.tabIndex = -1;
       heir.focus({ preventScroll: true });
     });
