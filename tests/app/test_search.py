@@ -165,3 +165,12 @@ def test_found_nodes_are_exported_and_can_be_uploaded_again(service, format):
     form = {"data": {"name": "again"}, "files": {"nodes": (f"nodes.{format}", file)}}
     again = service.call("POST", "/graphs", **form)["id"]
     assert service.get(f"/graphs/{again}/nodes") == service.get(path, search="ложь")
+
+
+def test_unlabelled_predictions_are_all_but_the_experts(service):
+    graph = service.create(size=30, rounds=1, promote="always")
+    service.work()
+    served = service.predictions(graph)
+    expected = {node: each for node, each in served.items() if each["source"] != "expert"}
+    assert {each["source"] for each in served.values()} == {"expert", "pseudo", "model"}
+    assert service.predictions(graph, source="unlabelled") == expected

@@ -137,6 +137,8 @@ def test_an_operator_steers_rounds_and_a_viewer_only_watches(console, service):
     viewer = console.open(f"graphs/{graph}/overview?view=rounds", "viewer")
     expect(card(viewer, "Rounds")).to_contain_text("In use")
     expect(viewer.locator("main").get_by_role("button")).to_have_count(0)
+    service.call("POST", f"/graphs/{graph}/classes", {"merge": {"__proto__": MARKUP}})
+    expect(viewer.get_by_text("One of the two has no predictions now")).to_be_visible()
 
 
 def test_a_link_question_has_rounds_to_promote_and_no_audit(console, service):

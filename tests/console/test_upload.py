@@ -92,6 +92,15 @@ def test_a_spreadsheet_without_ids_or_usual_names_is_read(console, service):
     assert (first["text"], first["metadata"]["user"]) == ("Schöne Grüße an alle", "jürgen")
 
 
+def test_the_first_post_is_not_taken_for_a_header(console):
+    page = console.open()
+    choose(page, "Buy cheap pills\nHello there\n")
+    expect(page.get_by_role("alert")).to_contain_text("give the file a header")
+    expect(page.get_by_role("button", name="Start labelling")).to_be_disabled()
+    choose(page, "id,text\n1,a\n1,b\n", button="Add a file")
+    expect(page.get_by_role("alert")).to_contain_text("Give each post its own id")
+
+
 def test_what_is_ambiguous_or_wrong_is_settled_before_anything_is_stored(console, service):
     page = console.open()
     expect(page.get_by_role("button", name="Choose a file")).to_be_visible()

@@ -50,10 +50,11 @@ function* steps({ graph, me, audit, rates: { data: rates } }) {
     const left = counted(audit.size - audit.answered, "post");
     yield [`Answer the audit: ${left} to go. They come up in Review among the others.`, review];
   } else {
+    const isWide = rates && rates.accuracy.high - rates.accuracy.low > WIDE_RANGE;
     if (!audit) yield [`Start an audit to learn how good the model is.${operator}`];
-    else if (rates && !audit.open && !(rates.served && rates.labels)) {
+    else if (rates && !audit.open && (!rates.served || isWide)) {
       yield [`Start a new audit to go on measuring the model.${operator}`];
-    } else if (rates && audit.open && rates.accuracy.high - rates.accuracy.low > WIDE_RANGE) {
+    } else if (isWide) {
       yield [`Extend the audit for a narrower range.${operator}`];
     } else if (rates) {
       const automation = link("Pick a threshold", "overview", { view: "automation" });

@@ -1,11 +1,12 @@
 import { useState } from "preact/hooks";
 import { graphUrl, screenLink } from "../kit/address.js";
+import { hasStatus } from "../kit/api.js";
 import { Field, Select } from "../kit/controls.js";
 import { count, counted, percent } from "../kit/format.js";
 import { html } from "../kit/html.js";
 import { Card } from "../kit/layout.js";
 import { useGet } from "../kit/loading.js";
-import { Await } from "../kit/states.js";
+import { Await, Empty } from "../kit/states.js";
 import { ClassTag, Name, Post } from "../kit/text.js";
 import { modelName } from "./words.js";
 
@@ -38,9 +39,15 @@ export function Comparison({ graph, version, kept }) {
         <${Select} options=${options} value=${after} onChange=${choose("after")} />
       <//>
     </div>
-    <${Await} for=${loaded}>
-      ${(/** @type {Api["Comparison"]} */ data) => html`<${Moves} graph=${graph} ...${data} />`}
-    <//>
+    ${
+      hasStatus(loaded.error, 409)
+        ? html`<${Empty} title="One of the two has no predictions now">
+            That is so after the classes change. Compare them once the model has learned again.
+          <//>`
+        : html`<${Await} for=${loaded}>
+            ${(/** @type {Api["Comparison"]} */ data) => html`<${Moves} graph=${graph} ...${data} />`}
+          <//>`
+    }
   <//>`;
 }
 

@@ -17,6 +17,7 @@ function outcome({ loading, added, edited, unchanged, edges }) {
 export function AddPosts({ graph }) {
   const draft = useDraft([], graph);
   const [stored, setStored] = useState(/** @type {Api["NodesStored"] | null} */ (null));
+  const hasLabels = Object.values(draft.report?.classes ?? {}).some(Boolean);
   async function add() {
     setStored(await draft.send());
     draft.setFiles([]);
@@ -29,6 +30,7 @@ export function AddPosts({ graph }) {
         <${SendForm} draft=${draft} submit="Add" onSubmit=${add}>
           <p>New posts get predictions without more training.</p>
           ${draft.report && html`<${Known} report=${draft.report} />`}
+          ${hasLabels && html`<p>A label in these files can replace the one that a post has.</p>`}
         <//>
       <//>
     <//>`;

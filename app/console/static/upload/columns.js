@@ -95,6 +95,7 @@ function Choice({ draft, report, role }) {
   let hint = /** @type {Children} */ (role.hint);
   if (isUnsettled)
     hint = likely.length ? `Please choose: ${likely.join(" or ")}?` : "Please choose.";
+  else if (isGuess && name === "text") hint = "Suggested. The first row must name the columns.";
   else if (isGuess)
     hint = columns.length ? "Suggested: please check." : "No column of ids was found.";
   else if (likely.length && !draft.chosen.has(name)) hint = `Perhaps ${likely.join(" or ")}?`;

@@ -84,7 +84,9 @@ export function guesses(report, choices, isNew) {
   if (columns.size && isMissing(id) && !reported(report, parent, "suggestions").length) {
     return new Map([["id", []]]);
   }
-  if (isMissing(text) && wordiest(columns).length) return new Map([["text", wordiest(columns)]]);
+  // A name of many words may be the first post of a file without a header, which would be lost.
+  const prose = wordiest(columns).filter((name) => name.split("_").length < 3);
+  if (isMissing(text) && prose.length) return new Map([["text", prose]]);
   return new Map(
     ROLES.filter((role) => isNew && role.joins && !choices.has(role.name)).flatMap((role) => {
       const [likely] = reported(report, role, "suggestions");
@@ -108,5 +110,6 @@ export function inOwnWords(problem) {
   return problem
     .replace(/in (?:the form field )?`(\w+)`/g, (_, name) => `under ${title(name)}`)
     .replace(/(?:the form field )?`(\w+)`/g, (_, name) => title(name))
+    .replace(/\b(each|one|a|no) node\b/g, "$1 post")
     .replace(/ to \[\]/g, " to None");
 }
