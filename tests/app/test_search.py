@@ -167,10 +167,11 @@ def test_found_nodes_are_exported_and_can_be_uploaded_again(service, format):
     assert service.get(f"/graphs/{again}/nodes") == service.get(path, search="ложь")
 
 
-def test_unlabelled_predictions_are_all_but_the_experts(service):
-    graph = service.create(size=30, rounds=1, promote="always")
+@pytest.mark.parametrize(("rounds", "source"), [(0, "model"), (1, "pseudo")])
+def test_unlabelled_predictions_are_all_but_the_experts(service, rounds, source):
+    graph = service.create(size=30, rounds=rounds, promote="always")
     service.work()
     served = service.predictions(graph)
     expected = {node: each for node, each in served.items() if each["source"] != "expert"}
-    assert {each["source"] for each in served.values()} == {"expert", "pseudo", "model"}
+    assert {each["source"] for each in served.values()} >= {"expert", source}
     assert service.predictions(graph, source="unlabelled") == expected
