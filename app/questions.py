@@ -17,7 +17,10 @@ Q = TypeVar("Q", bound=Select[*tuple[Any, ...]])
 
 def visible(session: Session, query: Q) -> Q:
     """`query`, which joins the graphs, for only those that this session's token may know of."""
-    graphs = session.info["graphs"]
+    return among(session.info["graphs"], query)
+
+
+def among(graphs: Sequence[str] | None, query: Q) -> Q:
     return query if graphs is None else query.where(Graph.id.in_(graphs))
 
 

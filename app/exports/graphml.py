@@ -9,8 +9,7 @@ from xml.sax.saxutils import escape, quoteattr
 from sqlalchemy import select
 from sqlalchemy.orm import Session, aliased
 
-from sitgraph.app.exports.listing import streamed
-from sitgraph.app.exports.writers import iso
+from sitgraph.app.exports.listing import iso, streamed
 from sitgraph.app.files.records import WHOLE_OBJECTS
 from sitgraph.app.files.xml_stream import ESCAPES_ATTRIBUTE, escaped
 from sitgraph.app.tables import Edge, Graph, Label, Membership, Node, Question

@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy.orm import Session
 
-from sitgraph.app.exports.listing import Listing
+from sitgraph.app.exports.listing import Fields, Listing
 from sitgraph.app.exports.schemas import ExportedNode
 from sitgraph.app.files.formulas import POST_COLUMNS
 from sitgraph.app.graphs.listing import matching
@@ -23,9 +23,9 @@ def nodes(session: Session, question: Question, sought: NodeFilter) -> Listing[E
             metadata=row.metadata,
         )
 
-    def cells(item: ExportedNode) -> dict[str, Any]:
-        metadata = json.dumps(item.metadata, ensure_ascii=False) if item.metadata else None
-        return vars(item) | {"metadata": metadata}
+    def cells(fields: Fields) -> Fields:
+        metadata = fields["metadata"]
+        return fields | {"metadata": json.dumps(metadata, ensure_ascii=False) if metadata else None}
 
     query = matching(session, question, sought).add_columns(
         Node.id, Node.text, Node.created_at, Node.metadata_.label("metadata")

@@ -10,7 +10,6 @@ from starlette.types import Receive, Scope, Send
 
 from sitgraph.app.auth.access import Access
 from sitgraph.app.exports.listing import Listing, T
-from sitgraph.app.exports.writers import WRITERS
 from sitgraph.app.pages import Page, PageRequest
 
 MEDIA_TYPES = {
@@ -19,8 +18,9 @@ MEDIA_TYPES = {
     "parquet": "application/vnd.apache.parquet",
     "graphml": "application/graphml+xml",
 }
+_TABLE_FORMATS = ("jsonl", "csv", "parquet")
 TABLE_REPLIES: dict[int | str, dict[str, Any]] = {
-    200: {"content": {MEDIA_TYPES[format]: {} for format in WRITERS}}
+    200: {"content": {MEDIA_TYPES[format]: {} for format in _TABLE_FORMATS}}
 }
 
 
@@ -51,6 +51,9 @@ class Download(StreamingResponse):
 def download(
     access: Access, name: str, format: str, listing_in: Callable[[Session], Listing[T]]
 ) -> Download:
+    # Arrow is slow to import, and many servers never need it.
+    from sitgraph.app.exports.writers import WRITERS
+
     write = WRITERS[format]
     return Download(access, name, format, lambda session: write(session, listing_in(session)))
 
@@ -62,7 +65,7 @@ def page_or_download(
     paging: PageRequest,
     listing_in: Callable[[Session], Listing[T]],
 ) -> Page[T] | Download:
-    if format in WRITERS:
+    if format in _TABLE_FORMATS:
         return download(access, name, format, listing_in)
     with access.read() as session:
         return listing_in(session).page(session, paging)

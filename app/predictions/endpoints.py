@@ -1,6 +1,7 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Query
+from starlette.concurrency import run_in_threadpool
 
 from sitgraph.app.auth.access import Viewer
 from sitgraph.app.exports.replies import TABLE_REPLIES, Download, page_or_download
@@ -16,10 +17,15 @@ PredictionsPage = Page[PredictionWithText | NodePrediction]
 
 
 @router.get("/nodes/{id:path}/prediction")
-def get_prediction(access: Viewer, id: str, graph: str | None = None) -> NodePrediction:
+async def get_prediction(access: Viewer, id: str, graph: str | None = None) -> NodePrediction:
     """`graph` is needed only when several graphs have a node with this id."""
-    with access.read() as session:
-        return service.get(session, id, graph)
+
+    def get() -> NodePrediction:
+        with access.read() as session:
+            return service.get(session, id, graph)
+
+    found = await service.glance(access.database, access.caller.graphs, access.question, id, graph)
+    return found or await run_in_threadpool(get)
 
 
 @router.get("/graphs/{graph}/predictions", response_model=PredictionsPage, responses=TABLE_REPLIES)

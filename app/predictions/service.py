@@ -1,9 +1,11 @@
 """Reading predictions. A read never runs a model."""
 
 import struct
+from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
-from sqlalchemy import Select, bindparam
+from sqlalchemy import bindparam
 from sqlalchemy.orm import Session
 
 from sitgraph.app import questions
@@ -16,6 +18,8 @@ from sitgraph.app.predictions.schemas import NodePrediction, PredictionFilter
 from sitgraph.app.promotion import service as promotion
 from sitgraph.app.rounds import service as rounds
 from sitgraph.app.search.service import is_sought
+from sitgraph.app.storage.database import Database
+from sitgraph.app.storage.plain import Query
 from sitgraph.app.tables import (
     FIRST_QUESTION,
     Graph,
@@ -25,6 +29,7 @@ from sitgraph.app.tables import (
 )
 
 _MAX_NAMED_GRAPHS = 10
+_CERTAIN = struct.pack("<f", 1)
 
 _BY_ID = (
     predictions_of(Question.served_key)
@@ -34,17 +39,32 @@ _BY_ID = (
     .where(Question.name == bindparam("question"))
     .limit(_MAX_NAMED_GRAPHS)
 )
-_BY_ID_IN_GRAPH = _BY_ID.where(Graph.id == bindparam("graph"))
+
+
+@lru_cache
+def _by_id(graphs: tuple[str, ...] | None, *, in_graph: bool) -> Query:
+    query = _BY_ID.where(Graph.id == bindparam("graph")) if in_graph else _BY_ID
+    return questions.among(graphs, query)
+
+
+def _look_up(
+    graphs: Sequence[str] | None, question: str | None, node_id: str, graph_id: str | None
+) -> tuple[Query, dict[str, str | None]]:
+    query = _by_id(None if graphs is None else tuple(graphs), in_graph=graph_id is not None)
+    return query, {"node": node_id, "graph": graph_id, "question": question or FIRST_QUESTION}
+
+
+def served_bytes(source: str, class_number: int, packed: bytes, class_count: int) -> bytes:
+    """Each class's probability as a float32. A class that was added since gets zero."""
+    if source == "expert":
+        packed = bytes(4 * class_number) + _CERTAIN
+    return packed.ljust(4 * class_count, b"\0")
 
 
 def prediction(row: Any, classes: list[str]) -> NodePrediction:
     node, class_number, source, packed, round_id, model, sit_confidence = row[:7]
-    if source == "expert":
-        probabilities = [float(number == class_number) for number in range(len(classes))]
-    else:
-        # A class that was added since gets zeros.
-        padded = packed.ljust(4 * len(classes), b"\0")
-        probabilities = list(struct.unpack(f"<{len(classes)}f", padded))
+    served = served_bytes(source, class_number, packed, len(classes))
+    probabilities = struct.unpack(f"<{len(classes)}f", served)
     return NodePrediction(
         node=node,
         label=classes[class_number],
@@ -57,6 +77,20 @@ def prediction(row: Any, classes: list[str]) -> NodePrediction:
     )
 
 
+async def glance(
+    database: Database,
+    graphs: Sequence[str] | None,
+    question: str | None,
+    node_id: str,
+    graph_id: str | None,
+) -> NodePrediction | None:
+    """As `get`, at a fraction of its cost. If there is none, only `get` can say why."""
+    match await database.backend.glances.rows(*_look_up(graphs, question, node_id, graph_id)):
+        case [row] if row.class_number is not None:
+            return prediction(row, row.classes)
+    return None
+
+
 def get(session: Session, node_id: str, graph_id: str | None) -> NodePrediction:
     row = find(session, node_id, graph_id)
     return prediction(row, row.classes)
@@ -64,9 +98,7 @@ def get(session: Session, node_id: str, graph_id: str | None) -> NodePrediction:
 
 def locate(session: Session, node_id: str, graph_id: str | None) -> Any:
     """A row for `prediction`, with the node's `number`, its `graph` and the `classes`."""
-    query = _BY_ID if graph_id is None else _BY_ID_IN_GRAPH
-    query = questions.visible(session, query)
-    named = {"node": node_id, "graph": graph_id, "question": questions.chosen(session)}
+    query, named = _look_up(session.info["graphs"], questions.chosen(session), node_id, graph_id)
     rows = session.connection().execute(query, named).all()
     if not rows:
         place = "any graph whose task is `node`"
@@ -93,9 +125,7 @@ def find(session: Session, node_id: str, graph_id: str | None) -> Any:
     return row
 
 
-def matching(
-    session: Session, question: Question, request: PredictionFilter
-) -> Select[*tuple[Any, ...]]:
+def matching(session: Session, question: Question, request: PredictionFilter) -> Query:
     set_key = question.served_key
     if request.round is not None:
         round_ = rounds.get_own(session, question, request.round)

@@ -62,5 +62,6 @@ class Database:
             return not isinstance(self.backend, Sqlite) or self.backend.scrub(rewrite=rewrite)
 
     def close(self) -> None:
+        self.backend.glances.close()
         self.backend.readers.dispose()
         self.backend.writers.dispose()

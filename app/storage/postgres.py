@@ -23,10 +23,15 @@ from sqlalchemy import (
 from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import Session
 
+from sitgraph.app.storage.glances import PostgresGlances
+
 _API, _WORKER = "sitgraph", "sitgraph worker"
 _API_STALL_SECONDS = 120
 # A server that vanishes without a word must not hang its callers.
 _TIMEOUTS = {"connect_timeout": "5", "keepalives_idle": "10", "tcp_user_timeout": "30000"}
+# A table that has just grown is taken for tiny, and a join that rereads it for every row for
+# cheap. All our joins have a key to go by, and all our cursors are read to the end.
+_SET_UP = "SET enable_material = off; SET jit = off; SET cursor_tuple_fraction = 1"
 # PostgreSQL's own timeouts miss a client that stalls in the middle of a COPY or a reply.
 _END_STALLED = text(
     """
@@ -56,6 +61,7 @@ class Postgres:
         self.writers = engine(isolation_level="READ COMMITTED", pool_size=8, max_overflow=0)
         for each in (self.readers, self.writers):
             event.listen(each, "connect", _configure)
+        self.glances = PostgresGlances(self.readers, _SET_UP)
         self._lines = WeakValueDictionary[str, threading.Semaphore]()
 
     def turn(self, line: str | None) -> AbstractContextManager[object]:
@@ -73,9 +79,7 @@ class Postgres:
 
 
 def _configure(connection: Any, _record: object) -> None:
-    # A table that has just grown is taken for tiny, and a join that rereads it for every row for
-    # cheap. All our joins have a key to go by.
-    connection.execute("SET enable_material = off; SET jit = off")
+    connection.execute(_SET_UP)
     connection.commit()
 
 

@@ -9,6 +9,8 @@ from typing import Any
 from filelock import FileLock
 from sqlalchemy import URL, Connection, create_engine, event
 
+from sitgraph.app.storage.glances import SqliteGlances
+
 _BUSY_SECONDS, _READER_PATIENCE_SECONDS = 120, 3
 
 
@@ -21,6 +23,7 @@ class Sqlite:
         event.listen(self.readers, "connect", _configure)
         event.listen(self.readers, "begin", _begin)
         self.writers = self.readers.execution_options(writes=True)
+        self.glances = SqliteGlances(self.path)
         self._writing = threading.Lock()
 
     def turn(self, line: str | None) -> AbstractContextManager[object]:

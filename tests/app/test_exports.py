@@ -2,6 +2,7 @@ import csv
 import io
 import itertools
 import json
+from random import Random
 
 import anyio
 import networkx as nx
@@ -10,7 +11,8 @@ import pytest
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
-from sitgraph.app.exports import listing
+from sitgraph.app.exports import listing, writers
+from sitgraph.app.files.formulas import guarded
 from sitgraph.app.files.records import WHOLE_OBJECTS
 
 FORMATS = ("csv", "jsonl", "parquet")
@@ -20,6 +22,8 @@ AWKWARD = "a0'=+-@ ,;\"\\<&_xé\ufeff\uffff🙂"
 @pytest.fixture(autouse=True)
 def small_batches(monkeypatch):
     monkeypatch.setattr(listing, "_STREAMED_ROWS", 7)
+    monkeypatch.setattr(listing, "_STREAMED_TEXTS", 5)
+    monkeypatch.setattr(writers, "_PARQUET_GROUP_BYTES", 2000)
 
 
 def download(service, graph, what, format, **params):
@@ -71,6 +75,38 @@ def test_every_format_holds_what_the_pages_do(service):
     assert items(service, graph, "pseudo-labels", round=round_["id"]) == of_round == everything
     other = f"/graphs/{service.create()}/pseudo-labels?format=csv&round={round_['id']}"
     assert "another graph" in service.refusal(404, "GET", other)
+
+
+@pytest.mark.parametrize("order", ["upload", "least_confident"])
+def test_files_of_predictions_equal_the_pages_cell_for_cell(service, order):
+    graph = service.create(rounds=1)
+    service.work()
+    random = Random(0)
+    marks = [*AWKWARD, *"\r\n\t\x1b\x7f\u2028\u3000＝"]
+    texts = ["".join(random.choices(marks, k=size % 5)) for size in range(60)]
+    service.upsert(
+        graph,
+        *({"id": f"{random.choice(AWKWARD)}.{n}", "text": text} for n, text in enumerate(texts)),
+    )
+    service.work_live()
+    # The served predictions know nothing of this class.
+    added = '=new, "odd"'
+    service.call("POST", f"/graphs/{graph}/classes", {"add": [added]})
+    service.label(graph, n50=added)
+    asked = {"text": True, "order": order}
+    pages = items(service, graph, "predictions", **asked)
+    assert len(pages) == 150
+    assert len({item["source"] for item in pages}) == 3
+    assert repr(rows(service, graph, "predictions", "jsonl", **asked)) == repr(pages)
+
+    for item in pages:
+        item |= {f"p({name})": value for name, value in item.pop("probabilities").items()}
+    assert rows(service, graph, "predictions", "parquet", **asked) == pages
+    for row, item in zip(rows(service, graph, "predictions", "csv", **asked), pages, strict=True):
+        numbers = {key: float(row[key]) for key, value in item.items() if isinstance(value, float)}
+        assert row | numbers == {
+            key: value if key in numbers else guarded(value or "") for key, value in item.items()
+        }
 
 
 def test_predictions_come_with_their_texts_if_asked(service):
@@ -136,15 +172,15 @@ def test_networkx_reads_the_whole_graph(service):
     }
 
 
-def while_streaming(service, path, after_first_piece):
+def while_streaming(service, address, after_first_piece):
     """The test client would gather the whole reply first."""
-    pieces = []
+    pieces, (path, _, query) = [], address.partition("?")
     scope = {
         "type": "http",
         "asgi": {"spec_version": "2.4"},
         "method": "GET",
         "path": path,
-        "query_string": b"",
+        "query_string": query.encode(),
         "headers": [(b"authorization", service.client.headers["authorization"].encode())],
     }
 
@@ -158,23 +194,27 @@ def while_streaming(service, path, after_first_piece):
     return b"".join(pieces)
 
 
-def test_an_export_is_of_one_moment(service):
+@pytest.mark.parametrize(("what", "format"), [("export", "graphml"), ("predictions", "csv")])
+def test_an_export_is_of_one_moment(service, what, format):
     graph = service.create()
-    before = download(service, graph, "export", "graphml")
-    during = while_streaming(
-        service, f"/graphs/{graph}/export", lambda: service.call("DELETE", f"/graphs/{graph}")
-    )
+    before = download(service, graph, what, format)
+    address = f"/graphs/{graph}/{what}?format={format}"
+    during = while_streaming(service, address, lambda: service.call("DELETE", f"/graphs/{graph}"))
     assert during == before
 
 
-def test_a_client_that_hangs_up_leaves_no_snapshot_open(service):
+@pytest.mark.parametrize(
+    "what", ["export", "predictions?format=jsonl", "predictions?format=parquet"]
+)
+def test_a_client_that_hangs_up_leaves_no_snapshot_open(service, what):
     def hang_up():
         raise EOFError
 
     # Its traceback keeps the reply from the garbage collector.
     with pytest.raises(EOFError) as _raised:
-        while_streaming(service, f"/graphs/{service.create()}/export", hang_up)
+        while_streaming(service, f"/graphs/{service.create(labelled=90)}/{what}", hang_up)
     assert service.database.backend.readers.pool.checkedout() == 0
+    assert service.database.scrub(rewrite=False)
 
 
 names = st.text(AWKWARD, min_size=1, max_size=6).filter(str.strip)

@@ -1,7 +1,9 @@
+import asyncio
 import csv
 import io
 from urllib.parse import quote
 
+import httpx
 import pytest
 
 from tests.toy import CLASSES, true_label
@@ -62,7 +64,9 @@ def test_a_prediction_is_the_same_by_every_route(service, graph):
     assert service.get(f"/graphs/{graph}/predictions", id="n40")["items"] == [one]
     flat = {f"p({name})": one["probabilities"][name] for name in CLASSES} | one
     del flat["probabilities"]
-    assert exported_csv(service, graph)[40] == {key: str(value) for key, value in flat.items()}
+    assert {
+        key: type(flat[key])(cell) for key, cell in exported_csv(service, graph)[40].items()
+    } == flat
 
 
 @pytest.mark.parametrize(
@@ -104,6 +108,40 @@ def test_an_id_in_several_graphs_needs_the_graph(service):
     assert service.get("/nodes/a/prediction", graph=second)["label"] == "scam"
     assert "no node 'z'" in service.refusal(404, "GET", "/nodes/z/prediction")
     assert "no graph" in service.refusal(404, "GET", "/nodes/a/prediction?graph=none")
+
+
+def test_a_plain_read_opens_no_session_and_is_never_stale(service, graph, monkeypatch):
+    twin = upload_pair(service, "n40", "spam")
+    limited = service.token("viewer", graphs=[twin])
+    assert service.call("GET", "/nodes/n40/prediction", headers=limited)["label"] == "spam"
+    assert "no node" in service.refusal(404, "GET", "/nodes/n41/prediction", headers=limited)
+    hidden = f"/nodes/n40/prediction?graph={graph}"
+    assert "no graph" in service.refusal(404, "GET", hidden, headers=limited)
+    for label in CLASSES:
+        service.label(graph, n40=label)
+        with monkeypatch.context() as patch:
+            patch.delattr(type(service.database), "read")
+            found = service.get("/nodes/n40/prediction", graph=graph)
+        assert (found["label"], found["probabilities"][label]) == (label, 1)
+
+
+@pytest.mark.postgres
+def test_reads_share_a_few_connections_and_outlive_them(service, graph, postgres, database_url):
+    expected = service.predictions(graph)
+    ours = "FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()"
+
+    async def read_all():
+        transport = httpx.ASGITransport(service.client.app)
+        options = {"base_url": "http://api", "headers": dict(service.client.headers)}
+        async with httpx.AsyncClient(transport=transport, **options) as client:
+            for _ in range(2):
+                paths = (f"/nodes/{node}/prediction" for node in expected)
+                replies = await asyncio.gather(*map(client.get, paths))
+                assert [reply.json() for reply in replies] == list(expected.values())
+                ended = postgres.run(f"SELECT pg_terminate_backend(pid, 5000) {ours}", database_url)
+                assert len(ended) <= 32
+
+    asyncio.run(read_all())
 
 
 @pytest.mark.parametrize("formula", ["=1+1", "+1", "-1", "@SUM(A1)"])
