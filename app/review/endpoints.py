@@ -16,6 +16,7 @@ from sitgraph.app.review.schemas import (
     SuspectLabels,
     SuspectsRequest,
 )
+from sitgraph.app.tables import Role
 
 router = APIRouter(tags=["review"])
 
@@ -54,10 +55,15 @@ def get_suspect_labels(
 
 @router.post("/graphs/{graph}/suspect-labels/confirm", status_code=204)
 def confirm_labels(access: Reviewer, graph: str, body: Confirmation) -> None:
-    """Keep these labels as they stand. None is suspect again until it is given anew."""
+    """Keep these labels as they stand. None is suspect again until it is given anew.
+
+    Where a label needs several votes, this needs an operator.
+    """
 
     def confirm(session: Session) -> None:
         question = question_of(session, graph, "node")
+        if question.votes > 1:
+            access.require(Role.OPERATOR, "Confirming a label where several votes are needed")
         confirmations.confirm(session, question, body, access.caller.name)
 
     access.write(confirm, body)

@@ -1,6 +1,7 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Query
+from sqlalchemy.orm import Session
 
 from sitgraph.app.auth.access import Operator, Reviewer, Viewer
 from sitgraph.app.graphs.service import question_of
@@ -10,6 +11,7 @@ from sitgraph.app.votes import reading, reviewers, service
 from sitgraph.app.votes.schemas import (
     Adjudication,
     AdjudicationsRequest,
+    Decision,
     Reviewers,
     VoteCreate,
     Voted,
@@ -56,6 +58,17 @@ def list_adjudications(
     """Disagreements and escalations, oldest first. An operator's label settles one."""
     with access.read() as session:
         return reading.adjudications(session, question_of(session, graph, "node"), request)
+
+
+@router.post("/graphs/{graph}/adjudications", status_code=202)
+def adjudicate(access: Operator, graph: str, body: Decision) -> Training:
+    """Label a node whose votes are unsettled. If somebody else was quicker, the reply is 409."""
+
+    def decide(session: Session) -> Training:
+        question = question_of(session, graph, "node")
+        return service.adjudicate(session, question, body, access.caller.name)
+
+    return access.write(decide, {"labels": [{"node": body.node, "label": body.label}]})
 
 
 @router.get("/graphs/{graph}/reviewers")

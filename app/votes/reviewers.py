@@ -19,6 +19,7 @@ from sitgraph.app.tables import (
     Node,
     Question,
     Role,
+    Standing,
     Vote,
 )
 from sitgraph.app.votes.schemas import Reviewers, ReviewerState
@@ -76,7 +77,8 @@ def _comparisons(votes: Sequence[Any]) -> tuple[Counter[str], Counter[str]]:
     """Of each reviewer's first vote on a text, since a later one may follow the verdict."""
     firsts = defaultdict[tuple[int, int], dict[str, int]](dict)
     for vote in votes:
-        if vote.class_number is not None:
+        # The figure would give away the votes that are still blind.
+        if vote.class_number is not None and vote.standing != Standing.WAITING:
             firsts[vote.node, vote.text_version].setdefault(vote.reviewer, vote.class_number)
     compared, agreed = Counter[str](), Counter[str]()
     for classes in firsts.values():

@@ -13,13 +13,20 @@ class VoteWithdrawal(Input):
     node: NodeId = Field(examples=["post-3"])
 
 
-class VoteCreate(VoteWithdrawal):
+class Reading(VoteWithdrawal):
+    text_version: int | None = Field(
+        default=None, description="Refuse this if the text has been edited since.", examples=[1]
+    )
+
+
+class Decision(Reading):
+    label: Name = Field(examples=["spam"])
+
+
+class VoteCreate(Reading):
     answer: AnswerKind = AnswerKind.LABEL
     label: Name | None = Field(default=None, examples=["spam"])
     note: Description | None = Field(default=None, examples=["Quotes the advert to mock it"])
-    text_version: int | None = Field(
-        default=None, description="Refuse the vote if the text has been edited since.", examples=[1]
-    )
     seconds: float | None = Field(
         default=None, ge=0, le=10**7, description="How long the answer took.", examples=[4.2]
     )

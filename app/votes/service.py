@@ -8,16 +8,22 @@ from sitgraph.app.graphs.nodes import number_of, text_versions
 from sitgraph.app.labels import service as labels
 from sitgraph.app.labels.classes import Classes
 from sitgraph.app.labels.schemas import Training
-from sitgraph.app.tables import AnswerKind, ItemLease, Question, Standing, Vote
-from sitgraph.app.votes.schemas import VoteCreate, Voted
+from sitgraph.app.tables import UNSETTLED, AnswerKind, ItemLease, Question, Standing, Vote
+from sitgraph.app.votes.schemas import Decision, Reading, VoteCreate, Voted
 from sitgraph.app.votes.tally import live_votes, tally, tally_unsettled
 
 
-def submit(session: Session, question: Question, body: VoteCreate, reviewer: str) -> Voted:
+def _as_read(session: Session, question: Question, body: Reading) -> tuple[int, int]:
+    """The node's number, and its text's version."""
     node = number_of(session, question, body.node)
     version = text_versions(session, question, [node])[node]
     if body.text_version not in (None, version):
         raise Conflict(f"The text of {quoted(body.node)} was edited meanwhile. Review it again.")
+    return node, version
+
+
+def submit(session: Session, question: Question, body: VoteCreate, reviewer: str) -> Voted:
+    node, version = _as_read(session, question, body)
     vote = Vote(
         node=node,
         text_version=version,
@@ -30,6 +36,17 @@ def submit(session: Session, question: Question, body: VoteCreate, reviewer: str
     )
     training = follow_up(session, question, cast(session, question, vote))
     return Voted(standing=vote.standing, **dict(training))
+
+
+def adjudicate(session: Session, question: Question, body: Decision, operator: str) -> Training:
+    node, _ = _as_read(session, question, body)
+    number = Classes(question.classes).number(body.label, "label")
+    if not any(vote.standing in UNSETTLED for vote in live_votes(session, question, node)):
+        raise Conflict(
+            f"The votes on {quoted(body.node)} were settled or taken back meanwhile. "
+            "Look at its label, and correct that if need be."
+        )
+    return follow_up(session, question, labels.record(session, question, {node: number}, operator))
 
 
 def cast(session: Session, question: Question, vote: Vote) -> bool:

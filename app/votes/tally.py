@@ -25,9 +25,10 @@ def tally(session: Session, question: Question, node: int, deserter: str | None 
         settled = None
 
     if settled is not None:
-        rests_on_votes = any(vote.standing == Standing.AGREED for vote in votes)
-        upheld = Standing.AGREED if rests_on_votes else Standing.CLOSED
-        for vote in votes:
+        # A label that was given directly, or settled by fewer votes, must not go with a late one.
+        others = [vote for vote in votes if vote.standing != Standing.AGREED]
+        upheld = Standing.AGREED if len(votes) - len(others) >= question.votes else Standing.CLOSED
+        for vote in others:
             vote.standing = upheld if vote.class_number == settled else Standing.DISPUTED
         return learned
 

@@ -41,6 +41,7 @@ ROUTES = {
     "POST /graphs/{graph}/votes": ("reviewer", {"node": "n40", "answer": "escalate"}),
     "GET /graphs/{graph}/votes": ("viewer", None),
     "GET /graphs/{graph}/adjudications": ("operator", None),
+    "POST /graphs/{graph}/adjudications": ("operator", {"node": "n40", "label": "benign"}),
     "GET /graphs/{graph}/reviewers": ("reviewer", None),
     "POST /graphs/{graph}/votes/withdraw": ("reviewer", {"node": "n40"}),
     "GET /graphs/{graph}/neighbours": ("viewer", None),

@@ -250,3 +250,45 @@ def test_whatever_is_voted_and_undone_a_label_has_its_votes_and_no_dissent_is_hi
             assert "escalate" in live or len(set(live)) > 1
         else:
             assert not is_disputed
+
+
+def test_a_late_vote_that_is_undone_takes_no_label_that_was_settled_by_fewer(service):
+    team = Team(service)
+    team.day.vote("n20", BENIGN)
+    team.require(2)
+    team.night.vote("n20", BENIGN)
+    team.night.post("/votes/withdraw", node="n20")
+    assert team.label("n20") == BENIGN
+    team.day.post("/votes/withdraw", node="n20")
+    assert team.label("n20") is None
+
+
+def test_agreement_tells_nothing_of_votes_that_are_still_blind(service):
+    team = Team(service, votes=3)
+    team.day.vote("n20", BENIGN)
+    team.night.vote("n20", SPEECH)
+    assert team.night.get("/reviewers")[0]["agreement"] is None
+    team.third.vote("n20", SPEECH)
+    assert team.night.get("/reviewers")[0]["agreement"] == 0.5
+
+
+def test_an_adjudication_that_comes_too_late_overwrites_nothing(service):
+    team = Team(service)
+    for node in "n20", "n21":
+        team.day.vote(node, answer="escalate")
+    team.lead.post("/adjudications", node="n20", label=SPEECH, text_version=1)
+    service.upsert(team.graph, {"id": "n21", "text": "edited"})
+    team.day.vote("n21", answer="escalate")
+    for node, cause in ("n20", "settled"), ("n21", "edited"):
+        late = {"node": node, "label": BENIGN, "text_version": 1}
+        assert cause in service.refusal(409, "POST", f"{team.path}/adjudications", late)
+    assert (team.label("n20"), team.unsettled()) == (SPEECH, ["n21"])
+    team.lead.post("/erasures", nodes=["n20", "n21"])
+    assert '"n2' not in json.dumps(service.get("/audit-log", limit=1000))
+
+
+def test_one_reviewer_confirms_no_label_where_several_must_agree(service):
+    team, body = Team(service, votes=2), {"labels": [{"node": "n0", "label": BENIGN}]}
+    path = f"{team.path}/suspect-labels/confirm"
+    assert "operator" in service.refusal(403, "POST", path, body, headers=team.day.headers)
+    team.lead.post("/suspect-labels/confirm", **body)

@@ -24,6 +24,11 @@ def labels(service, graph):
     return {each["node"]: each["label"] for each in service.get(f"/graphs/{graph}/labels")["items"]}
 
 
+def figures(service, graph):
+    """Without the upload's labels."""
+    return service.get(f"/graphs/{graph}/reviewers")["items"][1:]
+
+
 @pytest.fixture
 def graph(service):
     graph = service.create(size=30, rounds=0)
@@ -154,3 +159,104 @@ def test_markup_links_and_long_or_right_to_left_posts_stay_text_and_can_be_blurr
     page.keyboard.press("/")
     page.keyboard.type("ss 27\n")
     wait_for(lambda: labels(service, graph).get(nodes[0]["id"]) == "class 27")
+
+
+def test_a_held_key_a_double_click_or_an_arrow_answers_no_further_post(console, service, graph):
+    page = console.open(f"graphs/{graph}/review", "reviewer")
+    page.get_by_role("button", name=CLASSES[0]).focus()
+    for key in "Enter", "2":
+        for _ in range(3):
+            page.keyboard.down(key)
+        page.keyboard.up(key)
+    page.dispatch_event("body", "keydown", {"code": "Numpad2", "key": "ArrowDown"})
+    page.get_by_role("button", name="Escalate").dblclick()
+    page.keyboard.press("s")
+    wait_for(lambda: [each for each in figures(service, graph) if each["skips"]])
+    [own] = figures(service, graph)
+    assert (own["labels"], own["escalations"]) == (2, 1)
+
+
+def test_another_order_keeps_the_focus_and_what_can_be_undone(console, service, graph):
+    page = console.open(f"graphs/{graph}/review", "reviewer")
+    answered = [press(page, "1") for _ in range(7)]
+    order = page.get_by_label("Which posts come first")
+    order.focus()
+    with page.expect_response(lambda reply: '"class"' in (reply.request.post_data or "")):
+        page.keyboard.press("ArrowDown")
+    expect(order).to_be_focused()
+    page.context.set_offline(True)
+    for node in reversed(answered):
+        page.keyboard.press("u")
+        expect(shown(page)).to_have_text(node)
+    press(page, "2")
+    page.context.set_offline(False)
+    wait_for(lambda: labels(service, graph).get(answered[0]) == CLASSES[1])
+    assert not labels(service, graph).keys() & answered[1:]
+
+
+def test_keys_pause_when_they_come_to_mean_other_classes(console, service, graph):
+    page = console.open(f"graphs/{graph}/review", "reviewer")
+    node = shown(page).inner_text()
+    service.call("POST", f"/graphs/{graph}/classes", {"retire": [CLASSES[0]]})
+    expect(page.get_by_role("dialog")).to_contain_text("The classes have changed")
+    page.keyboard.press("2")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    assert press(page, "1") == node
+    wait_for(lambda: labels(service, graph).get(node) == CLASSES[1])
+
+
+def test_another_tab_sends_what_a_proxy_turned_away_and_keeps_nothing_erased(
+    console, service, graph
+):
+    page = console.open(f"graphs/{graph}/review", "reviewer")
+    other = page.context.new_page()
+    other.goto(console.url)
+    expect(other.get_by_role("button", name="Sign out")).to_be_visible()
+    page.context.route("**/votes", lambda route: route.fulfill(status=404, body="No backend"))
+    page.keyboard.press("n")
+    page.keyboard.type("A quotation\n")
+    erased, skipped, kept = (press(page, key) for key in "1s1")
+    expect(page.get_by_text("3 answers are saved")).to_be_visible()
+    service.call("POST", f"/graphs/{graph}/erasures", {"nodes": [erased, skipped]})
+    page.close()
+    other.context.unroute_all()
+    wait_for(lambda: kept in labels(service, graph))
+    expect(other.get_by_role("alert")).to_contain_text(["has been removed"])
+    stored = other.evaluate("Object.values(localStorage).join()")
+    assert ("quotation" in stored, f'"{erased}"' in stored) == (False, False)
+
+
+def test_unsent_answers_wait_for_their_own_reviewer(console, service, graph):
+    page = console.open(f"graphs/{graph}/review", "reviewer", name="day")
+
+    def sign_in(name):
+        page.get_by_label("Token").fill(service.token("reviewer", name=name)["Authorization"])
+        page.keyboard.press("Enter")
+
+    page.route("**/votes", lambda route: route.abort())
+    node = press(page, "1")
+    service.call("DELETE", f"/tokens/{service.get('/tokens')['items'][0]['id']}")
+    expect(page.get_by_text("when day signs in again")).to_be_visible()
+    page.unroute_all()
+    sign_in("night")
+    expect(shown(page)).to_be_visible()
+    expect(page.locator("main")).to_be_focused()
+    with page.expect_response(lambda reply: '"count":0' in (reply.request.post_data or "")) as back:
+        page.get_by_role("button", name="Sign out").click()
+    assert (back.value.status, node in labels(service, graph)) == (200, False)
+    expect(page.locator(".notice.warning")).to_have_count(0)
+    sign_in("day")
+    wait_for(lambda: node in labels(service, graph))
+    assert [each["name"] for each in figures(service, graph)] == ["day"]
+
+
+def test_of_two_operators_the_slower_is_told_and_overwrites_nothing(console, service, graph):
+    service.call("POST", f"/graphs/{graph}/votes", {"node": "n20", "answer": "escalate"})
+    page = console.open(f"graphs/{graph}/team?part=disputed")
+    expect(shown(page)).to_have_text("n20")
+    service.label(graph, n20=CLASSES[2])
+    page.keyboard.press("1")
+    expect(page.get_by_text("Your choice was not stored")).to_be_visible()
+    expect(page.get_by_text("Nothing is waiting")).to_be_visible()
+    assert labels(service, graph)["n20"] == CLASSES[2]

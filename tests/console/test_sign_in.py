@@ -1,5 +1,7 @@
 """The page's own guards, and the ways in and out."""
 
+import hashlib
+
 import pytest
 from fastapi.testclient import TestClient
 from playwright.sync_api import Error, expect
@@ -91,3 +93,13 @@ def test_the_reference_needs_no_other_host(console):
     page = console.open(role=None)
     page.goto(f"{console.url}docs")
     expect(page.get_by_text("/graphs/{graph}/queue").first).to_be_visible()
+
+
+def test_a_cached_file_is_judged_by_its_content_and_not_by_its_time(service):
+    path = "/console/main.js"
+    first = service.client.get(path)
+    assert first.headers["etag"] == f'"{hashlib.sha256(first.content).hexdigest()}"'
+    same = service.client.get(path, headers={"If-None-Match": first.headers["etag"]})
+    later = service.client.get(path, headers={"If-Modified-Since": "Fri, 01 Jan 2100 00:00:00 GMT"})
+    assert (same.status_code, later.status_code) == (304, 200)
+    assert same.headers["cache-control"] == "no-cache"

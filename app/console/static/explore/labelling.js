@@ -23,7 +23,7 @@ export function useOutcome() {
 
 /**
  * Returns what came of it, in words. A label that replaces another has had its second look, so it
- * is confirmed too, and does not come back as a suspect.
+ * is confirmed too, and does not come back as a suspect, unless labels need several votes.
  * @param {Graph} graph
  * @param {string} node
  * @param {string} label
@@ -36,7 +36,8 @@ export async function giveLabel(graph, node, label, { isSecondLook = true } = {}
     return html`Your vote for <${Name} of=${label} /> is counted. It settles nothing until other
       reviewers agree or an operator decides.`;
   }
-  if (isSecondLook) await write("POST", graphUrl(graph, "/suspect-labels/confirm"), body);
+  if (isSecondLook && graph.votes === 1)
+    await write("POST", graphUrl(graph, "/suspect-labels/confirm"), body);
   return html`The label is now <${Name} of=${label} />.`;
 }
 

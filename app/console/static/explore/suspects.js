@@ -21,6 +21,7 @@ export function Suspects({ graph, me, open }) {
     every: ({ stale }) => (stale ? 2 : 0),
   });
   const [outcome, tell] = useOutcome();
+  const mayKeep = may(me, graph.votes > 1 ? "operator" : "reviewer");
   const mayLabel = may(me, "reviewer");
 
   /** @param {Api["SuspectLabel"]} suspect */
@@ -34,7 +35,7 @@ export function Suspects({ graph, me, open }) {
     }
     const change = async () => tell(html`${post}: ${await giveLabel(graph, node, suggested)}`);
     return html`<div class="row">
-      <${Action} onClick=${keep}>Keep <${Name} of=${label} /><//>
+      ${mayKeep && html`<${Action} onClick=${keep}>Keep <${Name} of=${label} /><//>`}
       <${Action} onClick=${change}>Change to <${Name} of=${suggested} /><//>
     </div>`;
   }

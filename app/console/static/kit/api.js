@@ -5,15 +5,17 @@ export class ApiError extends Error {
   /**
    * @param {number} status 0 if no reply came
    * @param {string} message
+   * @param {boolean} [isProxys] whether something in front of the service replied
    */
-  constructor(status, message) {
+  constructor(status, message, isProxys = false) {
     super(message);
     this.status = status;
+    this.isProxys = isProxys;
   }
 
   /** Whether the same request may well succeed later. */
   get isPassing() {
-    return [0, 401, 408, 429].includes(this.status) || this.status >= 500;
+    return this.isProxys || [0, 401, 408, 429].includes(this.status) || this.status >= 500;
   }
 }
 
@@ -50,11 +52,11 @@ async function exchange(method, url, body, { key, secret, ...more }, read) {
   }
   const problem = await response.json().catch(() => null);
   const detail = problem?.detail ?? `The server or its proxy replied ${response.status}.`;
-  if (response.status === 401 && !secret && bearer === token.value?.secret) {
+  if (response.status === 401 && !secret && bearer && bearer === token.value?.secret) {
     dismissal.set(detail);
     token.set(null);
   }
-  throw new ApiError(response.status, detail);
+  throw new ApiError(response.status, detail, !problem?.detail);
 }
 
 /**

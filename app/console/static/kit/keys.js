@@ -4,9 +4,16 @@ import { useLayoutEffect, useRef } from "preact/hooks";
  * @param {KeyboardEvent} event */
 function nameOf({ code, key }) {
   if (key === "?" || key === "/") return key;
-  if (/^(Digit|Numpad)\d$/.test(code)) return code.slice(-1);
+  if (/^Digit\d$/.test(code)) return code.slice(-1);
   return /^Key/.test(code) && /[^ -~]/.test(key) ? code.slice(-1).toLowerCase() : key.toLowerCase();
 }
+
+// A held Enter would press a button again and again, and so answer posts that nobody has read.
+addEventListener("keydown", (event) => {
+  if (event.repeat && event.key === "Enter" && event.target instanceof HTMLButtonElement) {
+    event.preventDefault();
+  }
+});
 
 /**
  * Keys that act anywhere but in a field or a dialog. A key that is held down acts once.

@@ -38,7 +38,7 @@ export function Answering({ graph, desk, item }) {
     ${
       item.isTaken &&
       html`<${Notice} tone="warning">
-        Meanwhile this post was edited, or went to somebody else. You can skip it.
+        Meanwhile this post was edited or removed, or went to somebody else. You can skip it.
       <//>`
     }
     ${isNoting && html`<${NoteDialog} note=${item.note} onDone=${keepNote} onClose=${() => setNoting(false)} />`}`;

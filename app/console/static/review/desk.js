@@ -1,5 +1,6 @@
 import { graphUrl } from "../kit/address.js";
 import { randomId, request } from "../kit/api.js";
+import { token } from "../kit/session.js";
 import { Store } from "../kit/store.js";
 import { outbox, post, unsent } from "./outbox.js";
 
@@ -23,6 +24,8 @@ export class Desk {
     answered: /** @type {Answered[]} */ ([]),
   });
   #id = randomId();
+  // Kept, so that the items can be given back after signing out.
+  #secret = token.value?.secret;
   #closing = new AbortController();
   #isAsking = false;
   #isDue = false;
@@ -30,8 +33,13 @@ export class Desk {
   #askedAt = 0;
   #activeAt = 0;
 
-  /** @param {Graph} graph @param {Partial<Api["LeaseRequest"]>} ordering */
-  constructor(graph, ordering) {
+  /**
+   * @param {Graph} graph
+   * @param {Partial<Api["LeaseRequest"]>} ordering
+   * @param {Desk} [previous] whose answers can still be undone
+   */
+  constructor(graph, ordering, previous) {
+    this.#set({ answered: previous?.state.value.answered ?? [] });
     this.graph = graph;
     this.ordering = ordering;
   }
@@ -39,28 +47,31 @@ export class Desk {
   /** Returns the function that closes it. */
   open() {
     const { signal } = this.#closing;
-    const giveBack = () => this.#lease({ count: 0 }, { keepalive: true }).catch(() => {});
     const timer = setInterval(() => this.#tick(), TICK_MILLISECONDS);
     const stopListening = outbox.listen(() => this.#isDue && this.#topUp());
     for (const type of ["keydown", "pointermove", "wheel", "focus"]) {
       addEventListener(type, () => (this.#activeAt = Date.now()), { signal });
     }
-    addEventListener("pagehide", giveBack, { signal });
+    addEventListener("pagehide", () => this.#giveBack(), { signal });
     this.#topUp();
     return () => {
       this.#closing.abort();
       clearInterval(timer);
       stopListening();
-      if (!this.#isAsking) giveBack();
+      if (!this.#isAsking) this.#giveBack();
     };
+  }
+
+  #giveBack() {
+    this.#lease({ count: 0 }, { keepalive: true, secret: this.#secret }).catch(() => {});
   }
 
   /** @param {Choice} choice @param {number} seconds */
   answer(choice, seconds) {
     const { items, answered } = this.state.value;
     const [item, ...rest] = items;
-    const { node, text_version, note, sawGuess } = item;
-    const saw_guess = Boolean(sawGuess || this.ordering.class);
+    item.sawGuess ||= Boolean(this.ordering.class);
+    const { node, text_version, note, sawGuess: saw_guess } = item;
     post(graphUrl(this.graph, "/votes"), {
       ...choice,
       node,
@@ -125,7 +136,7 @@ export class Desk {
       this.#set({ error: /** @type {Error} */ (error) });
     }
     this.#isAsking = false;
-    if (this.#closing.signal.aborted) await this.#lease({ count: 0 }).catch(() => {});
+    if (this.#closing.signal.aborted) this.#giveBack();
     else if (this.#isDue) this.#topUp();
   }
 
@@ -141,7 +152,7 @@ export class Desk {
       one.node === other.node && one.text_version === other.text_version;
     // What is being read never changes under a finger that is about to answer it.
     const staying = held.filter((item, position) => position === 0 || item.isUndone);
-    for (const item of isCurrent ? staying : []) {
+    for (const item of isCurrent ? staying.slice(0, HELD) : []) {
       item.isTaken = !leased.some((other) => isSame(item, other));
     }
     const known = new Set([...staying, ...since.map(({ item }) => item)].map(({ node }) => node));

@@ -12,7 +12,8 @@ import { ClassTag } from "../kit/text.js";
 export function Guess({ graph, node, lead, onShown }) {
   const [words, setWords] = useState(/** @type {Children} */ (""));
   useEffect(() => {
-    request("GET", nodeUrl(graph, node, "explanation")).then(
+    const leaving = new AbortController();
+    request("GET", nodeUrl(graph, node, "explanation"), undefined, { signal: leaving.signal }).then(
       (/** @type {Api["Explanation"]} */ { model_answer: { label, confidence } }) => {
         setWords(html`${lead} <${ClassTag} graph=${graph} name=${label} /> ${percent(confidence)}`);
         onShown();
@@ -22,6 +23,7 @@ export function Guess({ graph, node, lead, onShown }) {
           hasStatus(error, 404) ? "The model has no guess yet." : "The guess could not be loaded.",
         ),
     );
+    return () => leaving.abort();
   }, []);
   return html`<span class="muted" role="status">${words}</span>`;
 }

@@ -7,8 +7,10 @@ import { useKeys } from "../kit/keys.js";
  */
 export function KeyButton({ letter, onPress, off = false, children }) {
   const press = () => off || onPress();
+  /** A double click would act on the next item too. @param {MouseEvent} event */
+  const onClick = (event) => event.detail < 2 && press();
   useKeys({ [letter]: press });
-  return html`<button type="button" aria-keyshortcuts=${letter} aria-disabled=${off} onClick=${press}>
+  return html`<button type="button" aria-keyshortcuts=${letter} aria-disabled=${off} onClick=${onClick}>
     <kbd aria-hidden="true">${letter.toUpperCase()}</kbd> ${children}
   </button>`;
 }

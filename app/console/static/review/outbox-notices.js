@@ -4,7 +4,17 @@ import { html } from "../kit/html.js";
 import { Notice } from "../kit/states.js";
 import { useStore } from "../kit/store.js";
 import { Name, Post } from "../kit/text.js";
-import { discard, outbox, sendAs, unsent } from "./outbox.js";
+import { discard, outbox, saved, sendAs, unsent } from "./outbox.js";
+
+/** For when nobody is signed in. */
+export function LeftBehind() {
+  const names = new Set(saved().flatMap(({ reviewer, refusal }) => (refusal ? [] : [reviewer])));
+  return [...names].map(
+    (name) => html`<${Notice}>
+      This browser keeps unsent answers. They are sent when <${Name} of=${name} /> signs in again.
+    <//>`,
+  );
+}
 
 /** On every screen, since answers are sent from any. @param {{me: Api["Caller"]}} props */
 export function OutboxNotices({ me }) {
@@ -26,8 +36,8 @@ export function OutboxNotices({ me }) {
       (entry) =>
         entry.refusal &&
         html`<${Notice} key=${entry.key} tone="error">
-          Your answer “<${Name} of=${entry.body.label ?? entry.body.answer ?? "undo"} />” for${" "}
-          <${Name} of=${entry.body.node} /> was not stored. ${entry.refusal}${" "}
+          Your answer “<${Name} of=${entry.body.label ?? entry.body.answer ?? "undo"} />”${" "}
+          ${entry.body.node && html`for <${Name} of=${entry.body.node} />`} was not stored. ${entry.refusal}${" "}
           <button type="button" class="quiet" onClick=${() => discard(entry)}>Dismiss</button>
           ${entry.body.note && html`<${Post} text=${entry.body.note} />`}
         <//>`,

@@ -2,6 +2,7 @@ import { ApiError, randomId, write } from "../kit/api.js";
 import { Store } from "../kit/store.js";
 
 const PREFIX = "sitgraph.answer.";
+const REMOVED = "The post or its graph has been removed.";
 const [RETRY_MILLISECONDS, PATIENCE_MILLISECONDS] = [2000, 20_000];
 
 /**
@@ -16,10 +17,14 @@ const [RETRY_MILLISECONDS, PATIENCE_MILLISECONDS] = [2000, 20_000];
 export const outbox = new Store({ entries: /** @type {Entry[]} */ ([]), trouble: "" });
 let [reviewer, isSending, timer] = ["", false, 0];
 
-function reread(trouble = outbox.value.trouble) {
-  const entries = Object.keys(localStorage)
+/** Of everybody who has used this browser. */
+export const saved = () =>
+  Object.keys(localStorage)
     .filter((key) => key.startsWith(PREFIX))
-    .map((key) => /** @type {Entry} */ (JSON.parse(localStorage[key])))
+    .map((key) => /** @type {Entry} */ (JSON.parse(localStorage[key])));
+
+function reread(trouble = outbox.value.trouble) {
+  const entries = saved()
     .filter((entry) => entry.reviewer === reviewer)
     .sort((one, other) => one.turn - other.turn);
   outbox.set({ entries, trouble });
@@ -53,6 +58,16 @@ export function discard(entry) {
   reread("");
 }
 
+/** @param {Entry} entry @param {ApiError} error */
+function refuse(entry, { status, message }) {
+  const { label, answer, note } = entry.body;
+  const isMoot = [404, 409].includes(status) && !label && !note && answer !== "escalate";
+  if (isMoot) discard(entry);
+  // The post may have been erased, and then neither its id nor a note on it may stay.
+  else if (status === 404) keep({ ...entry, body: { label, answer }, refusal: REMOVED });
+  else keep({ ...entry, refusal: message });
+}
+
 /** In order, since an undo must follow its answer. The key makes a repeat harmless. */
 async function send() {
   if (isSending) return;
@@ -66,7 +81,7 @@ async function send() {
     } catch (error) {
       const { message } = /** @type {Error} */ (error);
       if (error instanceof ApiError && !error.isPassing) {
-        keep({ ...entry, refusal: message });
+        refuse(entry, error);
         continue;
       }
       reread(message);
@@ -78,4 +93,10 @@ async function send() {
 }
 
 addEventListener("online", send);
-addEventListener("storage", ({ key }) => key?.startsWith(PREFIX) && reread());
+addEventListener("storage", ({ key }) => {
+  if (!key?.startsWith(PREFIX)) return;
+  reread();
+  // The tab that wrote it may be closed before it gets through.
+  clearTimeout(timer);
+  timer = setTimeout(send, RETRY_MILLISECONDS);
+});

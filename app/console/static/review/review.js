@@ -1,4 +1,4 @@
-import { useLayoutEffect, useMemo, useState } from "preact/hooks";
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { screenLink } from "../kit/address.js";
 import { Select } from "../kit/controls.js";
 import { counted } from "../kit/format.js";
@@ -39,7 +39,12 @@ export function Review(props) {
 function Reviewing({ graph, route }) {
   const [skipped, setSkipped] = useState(false);
   const likely = graph.classes.find((name) => name === route.query.likely);
-  const desk = useMemo(() => new Desk(graph, { class: likely, skipped }), [likely, skipped]);
+  const previous = useRef(/** @type {Desk | undefined} */ (undefined));
+  const desk = useMemo(
+    () => new Desk(graph, { class: likely, skipped }, previous.current),
+    [likely, skipped],
+  );
+  previous.current = desk;
   useLayoutEffect(() => desk.open(), [desk]);
   const { items, answered, ordered, error } = useStore(desk.state);
   const [item] = items;
@@ -62,16 +67,13 @@ function Reviewing({ graph, route }) {
         onChange=${(/** @type {string} */ name) => go(linkWith({ likely: name }))}
       />
     </div>`;
-  if (item) {
-    return html`<${Bench} graph=${graph} item=${item} near=${item.near}>
-      ${() => html`<${Answering} graph=${graph} desk=${desk} item=${item} />${footer}`}
-    <//>`;
-  }
-  return html`<div class="narrow stack">
+  const lull = html`<div class="stack">
     <${Failure} error=${error} />
     <${Lull} desk=${desk} onSkipped=${skipped ? undefined : () => setSkipped(true)} />
-    ${footer}
   </div>`;
+  return html`<${Bench} graph=${graph} item=${item} near=${item?.near} lull=${lull}>
+    ${() => html`${item && html`<${Answering} graph=${graph} desk=${desk} item=${item} />`}${footer}`}
+  <//>`;
 }
 
 /** @param {{desk: Desk, onSkipped?: () => void}} props */
@@ -94,16 +96,16 @@ function Lull({ desk, onSkipped }) {
 
 /** @param {{graph: Graph, desk: Desk}} props */
 function LastAnswer({ graph, desk }) {
-  const { answered } = desk.state.value;
+  const { answered, items } = desk.state.value;
   const last = answered.at(-1);
   // A model that comes later, or that is asked again after an undo, has learned this very answer.
-  const [hasGuess] = useState(graph.counts.predictions > 0 && !desk.state.value.items[0]?.isUndone);
+  const [hasGuess] = useState(
+    graph.counts.predictions > 0 && ![last?.item, items[0]].some((item) => item?.isUndone),
+  );
   if (!last) return html`<span class="muted">Press a class's number to label the post.</span>`;
   const { item, choice } = last;
   if (!choice.label) {
-    return choice.answer === "skip"
-      ? "Last post: skipped for an hour."
-      : "Last post: sent to an operator.";
+    return choice.answer === "skip" ? "Last post: skipped." : "Last post: sent to an operator.";
   }
   return html`
     <span>Last post: you chose <${ClassTag} graph=${graph} name=${choice.label} /></span>

@@ -30,6 +30,12 @@ function SignedIn({ route }) {
   /** @type {Loaded<Api["Caller"]>} */
   const caller = useGet("me");
   const me = caller.data;
+  useLayoutEffect(() => {
+    // The form or the link that led here is gone, and the focus with it.
+    if (me && document.activeElement === document.body) {
+      document.querySelector("main")?.focus({ preventScroll: true });
+    }
+  }, [me?.id, route.path.join()]);
   if (!me) return html`<main><${Await} for=${caller} /></main>`;
   return html`
     <${TopBar} me=${me} route=${route} />

@@ -4,6 +4,7 @@ import { html } from "../kit/html.js";
 import { dismissal, token } from "../kit/session.js";
 import { Notice } from "../kit/states.js";
 import { useStore } from "../kit/store.js";
+import { LeftBehind } from "../review/outbox-notices.js";
 
 const WRONG = "That token is not known. Check that you copied all of it.";
 
@@ -31,6 +32,7 @@ async function signInByToken(fields) {
 
 export async function signOut() {
   const held = token.value;
+  dismissal.set("");
   token.set(null);
   if (held?.id)
     await request("DELETE", `tokens/${held.id}`, undefined, { secret: held.secret }).catch(
@@ -43,6 +45,7 @@ export function SignIn() {
   return html`<main><div class="card stack sign-in">
     <h1>Sign in to SIT-Graph</h1>
     ${reason && html`<${Notice} tone="warning">${reason}<//>`}
+    <${LeftBehind} />
     <${Form} submit="Sign in" onSubmit=${signInByToken}>
       <${Field} label="Token" hint="This browser remembers it until you sign out.">
         <input name="token" type="password" autocomplete="current-password" required autofocus />

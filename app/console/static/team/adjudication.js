@@ -1,6 +1,6 @@
 import { useState } from "preact/hooks";
 import { graphUrl, screenLink } from "../kit/address.js";
-import { write } from "../kit/api.js";
+import { hasStatus, write } from "../kit/api.js";
 import { html } from "../kit/html.js";
 import { Card } from "../kit/layout.js";
 import { useAction, useGet } from "../kit/loading.js";
@@ -36,7 +36,13 @@ export function Adjudication({ graph, standing }) {
 
   const { run: decide, error } = useAction(async (/** @type {string} */ label) => {
     if (loaded.loading || spent === loaded.data) return;
-    await write("POST", graphUrl(graph, "/labels"), { labels: [{ node: item.node, label }] });
+    const body = { node: item.node, label, text_version: item.votes[0].text_version };
+    await write("POST", graphUrl(graph, "/adjudications"), body).catch((error) => {
+      if (!hasStatus(error, 404) && !hasStatus(error, 409)) throw error;
+      setSpent(loaded.data);
+      loaded.reload();
+      throw Error(`Your choice was not stored. ${error.message}`);
+    });
     setSpent(loaded.data);
     setDecided({ node: item.node, label });
   });
@@ -64,6 +70,6 @@ export function Adjudication({ graph, standing }) {
     ${() =>
       item
         ? html`<${Bench} graph=${graph} item=${item} near=${near.data}>${deciding}<//>`
-        : html`<${Empty} title="Nothing is waiting">${NONE[standing]} ${latest}<//>`}
+        : html`<${Failure} error=${error} /><${Empty} title="Nothing is waiting">${NONE[standing]} ${latest}<//>`}
   <//>`;
 }
