@@ -280,8 +280,12 @@ class Graph:
         return self._request("GET", "/votes", node=node)["items"]
 
     def adjudications(self) -> Iterator[replies.Adjudication]:
-        """Disagreements and escalations. An operator's `label` settles one."""
+        """Disagreements and escalations."""
         return self._items("/adjudications")
+
+    def adjudicate(self, node: str | int, label: str) -> replies.Training:
+        """It is refused if somebody else has settled the node meanwhile."""
+        return self._request("POST", "/adjudications", {"node": node, "label": label})
 
     def reviewers(self) -> list[replies.ReviewerState]:
         return self._request("GET", "/reviewers")["items"]

@@ -24,8 +24,12 @@ class Availability:
         desk: str | None = None,
         *,
         skipped: bool = False,
+        held: Iterable[int] = (),
     ) -> None:
-        """Without a `desk`, all of the reviewer's own leases are available."""
+        """Without a `desk`, all of the reviewer's own leases are available.
+
+        A skip ends a lease, so one that is `held` came after the skip, and outlasts it.
+        """
         self._session, self._question = session, question
         # The nodes that have some of their votes, oldest first.
         self.begun: list[int] = []
@@ -45,7 +49,8 @@ class Availability:
         self._barred |= {node for node, taken in seats.items() if taken >= question.votes}
         if not skipped:
             skips = votes.filter_by(reviewer=reviewer, answer=AnswerKind.SKIP)
-            self._barred.update(session.scalars(skips.where(Vote.created_at > now() - _SKIP_LASTS)))
+            recent = session.scalars(skips.where(Vote.created_at > now() - _SKIP_LASTS))
+            self._barred |= set(recent).difference(held)
 
     def among(self, nodes: Iterable[int]) -> list[int]:
         """In their order, and each once."""

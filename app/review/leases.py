@@ -29,7 +29,9 @@ def take(session: Session, question: Question, request: LeaseRequest, reviewer: 
     held = [node for _, node in sorted(session.execute(given_back))]
     wanted = numbers_by_id(session, question, request.nodes)
     held = [wanted[node] for node in request.nodes if node in wanted] + held
-    available = Availability(session, question, reviewer, request.desk, skipped=request.skipped)
+    available = Availability(
+        session, question, reviewer, request.desk, skipped=request.skipped, held=held
+    )
     numbers = list(
         islice(_once(_offers(session, question, request, available, held)), request.count)
     )

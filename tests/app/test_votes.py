@@ -9,6 +9,7 @@ import pytest
 from sqlalchemy import update
 
 from sitgraph.app.tables import ItemLease, Vote, now
+from sitgraph_client import Client
 from tests.toy import CLASSES
 
 BENIGN, SPEECH, SYMBOL = CLASSES
@@ -292,3 +293,19 @@ def test_one_reviewer_confirms_no_label_where_several_must_agree(service):
     path = f"{team.path}/suspect-labels/confirm"
     assert "operator" in service.refusal(403, "POST", path, body, headers=team.day.headers)
     team.lead.post("/suspect-labels/confirm", **body)
+
+
+@pytest.mark.sqlite
+def test_the_client_takes_a_node_from_its_lease_to_adjudication(service):
+    graph = Client(http=service.client).graph(service.create(size=10, rounds=0))
+    assert graph.require_votes(2)["votes"] == 2
+    [item] = graph.lease()["items"]
+    assert graph.skip(node := item["node"])["standing"] == "closed"
+    assert graph.vote(node, BENIGN)["standing"] == "waiting"
+    graph.withdraw_vote(node)
+    assert graph.votes(node) == []
+    graph.escalate(node, note="Unsure")
+    assert [case["votes"][0]["note"] for case in graph.adjudications()] == ["Unsure"]
+    graph.adjudicate(node, SPEECH)
+    assert graph.prediction(node)["label"] == SPEECH
+    assert [each["escalations"] for each in graph.reviewers()] == [1]

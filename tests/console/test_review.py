@@ -260,3 +260,29 @@ def test_of_two_operators_the_slower_is_told_and_overwrites_nothing(console, ser
     expect(page.get_by_text("Your choice was not stored")).to_be_visible()
     expect(page.get_by_text("Nothing is waiting")).to_be_visible()
     assert labels(service, graph)["n20"] == CLASSES[2]
+
+
+def test_skipped_posts_come_back_when_asked_for_and_can_be_skipped_again(console, service):
+    page = console.open(f"graphs/{service.create(size=11, rounds=0)}/review")
+    for _ in range(2):
+        assert {press(page, "s"), press(page, "s")} == {"n9", "n10"}
+        page.get_by_role("button", name="Show what I skipped").click()
+
+
+def test_it_works_below_a_proxys_prefix(console, service, graph):
+    page, below = console.open("admin"), f"{console.url}tools/sitgraph/"
+    expect(page.get_by_role("heading", name="New token")).to_be_visible()
+
+    def proxy(route):
+        if not route.request.url.startswith(below):
+            return route.fulfill(status=404)
+        return route.fulfill(
+            response=route.fetch(url=route.request.url.replace(below, console.url))
+        )
+
+    page.route("**/*", proxy)
+    page.goto(f"{below}#/graphs/{graph}/review")
+    node = press(page, "2")
+    expect(page.get_by_text("10 labels")).to_be_visible()
+    assert labels(service, graph)[node] == CLASSES[1]
+    page.unroute_all(behavior="wait")

@@ -29,6 +29,7 @@ export class Desk {
   #closing = new AbortController();
   #isAsking = false;
   #isDue = false;
+  #wantsSkipped = false;
   #moves = 0;
   #askedAt = 0;
   #activeAt = 0;
@@ -95,6 +96,11 @@ export class Desk {
     });
   }
 
+  recallSkipped() {
+    this.#wantsSkipped = true;
+    this.#topUp();
+  }
+
   /** @param {Item} item @param {Partial<Item>} changes */
   amend(item, changes) {
     Object.assign(item, changes);
@@ -130,7 +136,9 @@ export class Desk {
     try {
       const nodes = this.state.value.items.slice(0, HELD).map(({ node }) => node);
       const signal = AbortSignal.timeout(PATIENCE_MILLISECONDS);
-      const leases = await this.#lease({ ...this.ordering, count: HELD, nodes }, { signal });
+      const wish = { ...this.ordering, count: HELD, nodes, skipped: this.#wantsSkipped };
+      this.#wantsSkipped = false;
+      const leases = await this.#lease(wish, { signal });
       this.#take(leases, this.state.value.answered.slice(answeredBefore), moves === this.#moves);
     } catch (error) {
       this.#set({ error: /** @type {Error} */ (error) });

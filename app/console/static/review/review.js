@@ -37,13 +37,9 @@ export function Review(props) {
 
 /** @param {ScreenProps} props */
 function Reviewing({ graph, route }) {
-  const [skipped, setSkipped] = useState(false);
   const likely = graph.classes.find((name) => name === route.query.likely);
   const previous = useRef(/** @type {Desk | undefined} */ (undefined));
-  const desk = useMemo(
-    () => new Desk(graph, { class: likely, skipped }, previous.current),
-    [likely, skipped],
-  );
+  const desk = useMemo(() => new Desk(graph, { class: likely }, previous.current), [likely]);
   previous.current = desk;
   useLayoutEffect(() => desk.open(), [desk]);
   const { items, answered, ordered, error } = useStore(desk.state);
@@ -69,15 +65,15 @@ function Reviewing({ graph, route }) {
     </div>`;
   const lull = html`<div class="stack">
     <${Failure} error=${error} />
-    <${Lull} desk=${desk} onSkipped=${skipped ? undefined : () => setSkipped(true)} />
+    <${Lull} desk=${desk} />
   </div>`;
   return html`<${Bench} graph=${graph} item=${item} near=${item?.near} lull=${lull}>
     ${() => html`${item && html`<${Answering} graph=${graph} desk=${desk} item=${item} />`}${footer}`}
   <//>`;
 }
 
-/** @param {{desk: Desk, onSkipped?: () => void}} props */
-function Lull({ desk, onSkipped }) {
+/** @param {{desk: Desk}} props */
+function Lull({ desk }) {
   const { trouble } = useStore(outbox);
   const { error, isExhausted } = desk.state.value;
   if (trouble || error) {
@@ -90,7 +86,7 @@ function Lull({ desk, onSkipped }) {
         ? "More of this kind appear when the model has learned from the latest labels."
         : "The other posts are labelled, with colleagues, or have your answer. Any that come free appear here."
     }${" "}
-    ${onSkipped && html`<button type="button" class="quiet" onClick=${onSkipped}>Show what I skipped</button>`}
+    <button type="button" class="quiet" onClick=${() => desk.recallSkipped()}>Show what I skipped</button>
   <//>`;
 }
 
