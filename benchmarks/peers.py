@@ -59,9 +59,10 @@ def pagerank_regression(task: Task, labels: Labels, seed: int, c: float = 10) ->
     return _regress(task, pagerank_features(task), labels, c)
 
 
-def gcn(task: Task, labels: Labels, seed: int) -> Tensor:
+def gcn(task: Task, labels: Labels, seed: int, vectors: Tensor | None = None) -> Tensor:
     torch.manual_seed(seed)
-    x, adjacency, size = text_features(task), _adjacency(task), len(task.classes)
+    x = text_features(task) if vectors is None else vectors
+    adjacency, size = _adjacency(task), len(task.classes)
     model = GCN(x.shape[1], 64, 2, size, dropout=0.5, normalize=False)
     optimizer = torch.optim.Adam(model.parameters(), lr=0.01, weight_decay=5e-4)
     balance = 1 / labels.counts(size).clamp(min=1)

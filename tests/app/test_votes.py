@@ -300,7 +300,8 @@ def test_the_client_takes_a_node_from_its_lease_to_adjudication(service):
     graph = Client(http=service.client).graph(service.create(size=10, rounds=0))
     assert graph.require_votes(2)["votes"] == 2
     [item] = graph.lease()["items"]
-    assert graph.skip(node := item["node"])["standing"] == "closed"
+    node = item["node"]
+    assert graph.skip(node)["standing"] == "closed"
     assert graph.vote(node, BENIGN)["standing"] == "waiting"
     graph.withdraw_vote(node)
     assert graph.votes(node) == []

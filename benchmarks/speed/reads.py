@@ -145,7 +145,7 @@ def _peer(database_url: str) -> Iterator[int]:
     port, deadline = free_port(), time.monotonic() + _PATIENCE_SECONDS
     command = [sys.executable, "-m", "uvicorn", "--factory", f"--port={port}"]
     with subprocess.Popen(
-        [*command, "benchmarks.reads:peer_api"],
+        [*command, "benchmarks.speed.reads:peer_api"],
         env={**os.environ, "DATABASE_URL": database_url},
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
