@@ -86,7 +86,8 @@ def main() -> None:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         screens = ["review", "overview", "explore", "team", "settings"]
         screens += ["explore?search=no+such+words", f"explore?node={audited[0]['node']}"]
-        routes = {"graphs": "", "admin": "admin"} | {
+        screens += ["overview?view=automation", "overview?view=rounds"]
+        routes = {"graphs": "", "tokens": "admin", "audit log": "admin?section=log"} | {
             screen: f"graphs/{graph.id}/{screen}" for screen in screens
         }
         idle = {name: load_seconds(browser, service, route) for name, route in routes.items()}

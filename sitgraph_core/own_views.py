@@ -41,7 +41,7 @@ def own_views(
     text = _centred(graph.text_vectors, "text_vectors", transforms)
     all_words = tf_idf(graph.texts, transforms, progress)
     progress.advance("fitting")
-    words = _centred(word_vectors(all_words, transforms), "word_vectors", transforms)
+    words = _centred(word_vectors(all_words, transforms).half(), "word_vectors", transforms)
     progress.advance("fitting")
     sources = {"text": text, "words": words}
     if with_features:
@@ -81,7 +81,11 @@ def principal(
     projected = spread(torch.cat([part.float() @ axes for part in x.split(_ROWS_AT_ONCE)]))
     projected -= centre @ axes
     # The length of a feature vector is information: with one number it is all there is.
-    return projected if name.endswith("features") else F.normalize(projected, eps=_NOISE)
+    return (
+        projected
+        if name.endswith("features")
+        else F.normalize(projected, eps=_NOISE, out=projected)
+    )
 
 
 def _axes(x: Tensor, sharpening: float) -> Tensor:

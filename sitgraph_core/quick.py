@@ -21,6 +21,7 @@ from sitgraph_core.views import Views
 _BALANCE = 0.5
 # The ridge must outweigh the rounding of a float32 sum over all labels.
 _ROUNDING = 1e-5
+_LABELS_AT_ONCE = 8192
 
 
 @dataclass(frozen=True)
@@ -92,13 +93,19 @@ class QuickModel:
     def solve(self, labels: Labels, weights: Tensor, evidence: float = 1.0) -> Ridge:
         """Ridge regression on weighted labels, worth `evidence` times the experts' in all."""
         weights = weights * (evidence * len(self.labels) / weights.sum())
-        x, scale = self.views.x[labels.subjects], self.view_scale.double()
+        scale = self.view_scale.double()
         targets = F.one_hot(labels.classes, self.num_classes).float()
         # Class sizes are left to the bias.
         targets = targets - weights @ targets / weights.sum()
-        weighted = x.T * weights
+        gram, moments = torch.zeros(len(scale), len(scale)), torch.zeros_like(self._prior)
+        # In parts, since nearly every node may have a pseudo-label.
+        for rows in torch.arange(len(labels)).split(_LABELS_AT_ONCE):
+            x = self.views.x[labels.subjects[rows]]
+            weighted = x.T * weights[rows]
+            gram.addmm_(weighted, x)
+            moments.addmm_(weighted, targets[rows] - x @ self._prior)
         noise = max(self.trust.noise, _ROUNDING * float(weights.sum()))
-        gram = scale[:, None] * (weighted @ x) * scale + noise * torch.eye(len(scale))
+        gram = scale[:, None] * gram * scale + noise * torch.eye(len(scale))
         covariance = scale[:, None] * torch.cholesky_inverse(torch.linalg.cholesky(gram)) * scale
-        learned = covariance @ (weighted @ (targets - x @ self._prior)).double()
+        learned = covariance @ moments.double()
         return Ridge(self._prior + learned.float(), targets, weights, covariance.float())

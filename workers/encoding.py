@@ -6,7 +6,6 @@ from functools import cached_property
 
 import numpy as np
 import safetensors.torch
-import torch
 from sqlalchemy import select
 from sqlalchemy.orm import Session, undefer
 from torch import Tensor
@@ -60,18 +59,19 @@ def encode_graph(
 
     def read() -> StoredGraph:
         with lease.database.read() as session:
-            if not (stored := StoredGraph.read(session, question, identity, progress)).nodes:
-                raise ModelError("The graph has no nodes left. Add some.")
+            stored = StoredGraph.read(session, question, identity, progress)
+        if not stored.nodes.numbers:
+            raise ModelError("The graph has no nodes left. Add some.")
         return stored
 
     stored = read() if encoding else None
-    if not stored or sum(node.vector is None for node in stored.nodes) > shard_size:
+    if not stored or len(stored.nodes.unencoded) > shard_size:
         store_missing_vectors(lease, question, encoder_like(models, identity), shard_size, progress)
         stored = read()
-    vectors = unpacked(completed_and_stored(lease, stored.nodes, models, identity), torch.half)
-    graph, numbering, version = stored.tensors(vectors), stored.numbering, stored.version
-    text_versions = [node.text_version for node in stored.nodes]
-    # Its rows take more memory than the views will.
+    graph = stored.tensors(completed_and_stored(lease, stored.nodes.unencoded, models, identity))
+    numbering, version = stored.numbering, stored.graph.version
+    text_versions = stored.nodes.text_versions
+    # It holds a second copy of the edges.
     del stored
     while True:
         progress.advance("fitting")

@@ -80,10 +80,10 @@ def _refit(lease: Lease, question: Question, models: Models, whole: EncodedGraph
         packed = dict(
             session.execute(select(Prediction.node, Prediction.probabilities).where(*own)).all()
         )
-    if not stored.nodes:
+    if not stored.nodes.numbers:
         raise ModelError("The served predictions are all of nodes that are gone. Serve newer ones.")
-    rows = np.frombuffer(b"".join(packed[node.number] for node in stored.nodes), "<f4")
-    graph = stored.tensors(unpacked(completed(stored.nodes, models, whole.text_encoder)))
+    rows = np.frombuffer(b"".join(packed[node] for node in stored.nodes.numbers), "<f4")
+    graph = stored.tensors(completed(stored.nodes.unencoded, models, whole.text_encoder))
     views = build_views(graph, Transforms(whole.transforms), progress)
     model = LocalModel.fit(graph, views, torch.tensor(rows).view(graph.num_nodes, -1))
     with lease.write() as (session, _):

@@ -26,9 +26,9 @@ _CHARACTERS_PER_TOKEN = 5
 _WINDOW_SHARDS = 64
 
 
-def unpacked(vectors: list[bytes], dtype: torch.dtype = torch.float32) -> Tensor:
+def unpacked(vectors: list[bytes]) -> Tensor:
     flat = np.frombuffer(bytearray().join(vectors), VECTOR_TYPE)
-    return torch.from_numpy(flat).view(len(vectors), -1).to(dtype)
+    return torch.from_numpy(flat).view(len(vectors), -1).float()
 
 
 def encoder_like(models: Models, identity: str) -> TextEncoder:

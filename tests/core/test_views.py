@@ -5,6 +5,7 @@ import safetensors.torch
 import torch
 
 from sitgraph_core.graph import Graph, Labels
+from sitgraph_core.own_views import principal
 from sitgraph_core.transforms import Transforms
 from sitgraph_core.views import build_views
 from tests.core.synthetic import dense, fitted
@@ -90,3 +91,11 @@ def test_a_graph_with_nothing_to_tell_nodes_apart_gives_even_odds(size):
     views = build_views(blank(size, features=[{"same": 5}] * size), Transforms())
     probabilities = fitted(views, Labels.of({0: 0, 1: 1}), 2).probabilities
     torch.testing.assert_close(probabilities, torch.full((size, 2), 0.5), atol=0.01, rtol=0)
+
+
+def test_spreading_after_the_projection_is_the_same_as_before_it(graph, monkeypatch):
+    monkeypatch.setattr("sitgraph_core.transforms._MAX_FITTED_ROWS", 80)
+    matrix, x = dense(graph)[""], torch.randn(90, 70, generator=torch.Generator().manual_seed(0))
+    after = principal(x, "text", Transforms(), spread=matrix.matmul)
+    before = principal(matrix @ x, "text", Transforms())
+    torch.testing.assert_close(after @ after.T, before @ before.T, atol=1e-3, rtol=0)
