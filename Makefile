@@ -52,7 +52,8 @@ vendor: node_modules/installed
 	cp node_modules/preact/LICENSE $(VENDOR)/preact.LICENSE
 	cp node_modules/htm/LICENSE $(VENDOR)/htm.LICENSE
 
+# It resumes; delete build/speed to measure afresh.
 bench: install
-	$(if $(DATA),,$(error Name a folder with nodes.csv and edges.csv: make bench DATA=FOLDER))
-	$(BIN)/python -m benchmarks.scoring "$(DATA)"
-	$(BIN)/python -m benchmarks.service "$(DATA)"
+	$(if $(DATA),,$(error Name the folder of the graphs in docs/speed.md: make bench DATA=FOLDER))
+	$(BIN)/pip install --quiet --editable '.[bench]'
+	$(BIN)/python -m benchmarks.speed "$(DATA)" $(if $(ONLY),--only '$(ONLY)')

@@ -96,7 +96,8 @@ def create_api(settings: Settings) -> FastAPI:
     api.add_middleware(Gate, callers=Callers(database, admin_token(settings)), stated=settings)
     api.add_middleware(Observer, registry=metrics)
     handle_errors(api)
+    # First, since a page asks for a hundred files and each request walks the routes in turn.
+    serve_console(api)
     for router in _ROUTERS:
         api.include_router(router, responses={"4XX": REFUSAL})
-    serve_console(api)
     return api

@@ -1,1 +1,1 @@
-"""Measurements beside their peers. docs/benchmarks.md has the method and the figures."""
+"""Measurements beside their peers. The figures are in docs/benchmarks.md and docs/speed.md."""

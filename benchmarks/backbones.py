@@ -10,8 +10,7 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks.measure import print_table, seconds
-from benchmarks.service import peak_bytes
+from benchmarks.measure import peak_bytes, print_table, seconds
 from sitgraph.app.demo.dataset import Dataset
 from sitgraph.app.local_service import LocalService, local_service
 from sitgraph_core.backbones.registry import BUILT_IN

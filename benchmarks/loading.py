@@ -14,8 +14,7 @@ import psutil
 import psycopg
 from sqlalchemy import insert
 
-from benchmarks.measure import print_table
-from benchmarks.service import peak_bytes
+from benchmarks.measure import peak_bytes, print_table
 from sitgraph.app.local_service import local_service
 from sitgraph.app.settings import Settings
 from sitgraph.app.storage.database import Database

@@ -1,10 +1,12 @@
-"""What the benchmarks share: arguments, a stopwatch, the stock encoder and a table."""
+"""What the benchmarks share: arguments, time and memory, the stock encoder and a table."""
 
 import argparse
+import re
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+import psutil
 import torch
 from sentence_transformers import SentenceTransformer
 
@@ -43,6 +45,11 @@ def stock_encoding_seconds(data: Dataset, settings: ModelSettings) -> float:
     model, texts = SentenceTransformer(settings.text_encoder), [node["text"] for node in data.nodes]
     model.encode(texts[:32])
     return seconds(lambda: model.encode(texts))
+
+
+def peak_bytes(process: psutil.Process) -> int:
+    [kilobytes] = re.findall(r"VmHWM:\s+(\d+)", Path(f"/proc/{process.pid}/status").read_text())
+    return int(kilobytes) * 1024
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:

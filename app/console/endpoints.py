@@ -1,45 +1,47 @@
-import hashlib
-from mimetypes import guess_type
-from pathlib import Path
-from typing import Any
+from pathlib import Path, PurePosixPath
 
-from fastapi import FastAPI
+from fastapi import FastAPI, Request
 from fastapi.openapi.docs import get_swagger_ui_html
 from fastapi.responses import HTMLResponse, Response
 from fastapi.staticfiles import StaticFiles
-from starlette.datastructures import Headers
-from starlette.types import Scope
 
-from sitgraph.app.console.page import HEADERS, PREFIX, STATIC, page
+from sitgraph.app.console.page import Page
+from sitgraph.app.errors import NotFound
 
-
-class _Files(StaticFiles):
-    def file_response(
-        self, full_path: Any, stat_result: Any, scope: Scope, status_code: int = 200
-    ) -> Response:
-        """Tagged by content, as a file's time and size can be the same after an upgrade."""
-        content = Path(full_path).read_bytes()
-        headers = HEADERS | {"ETag": f'"{hashlib.sha256(content).hexdigest()}"'}
-        if headers["ETag"] in Headers(scope=scope).get("if-none-match", ""):
-            return Response(status_code=304, headers=headers)
-        return Response(content, status_code, headers, guess_type(full_path)[0])
+# Not left to `mimetypes`, which takes them from the system and on Windows often gets them wrong.
+_MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 
 
 def serve_console(api: FastAPI) -> None:
-    @api.get("/", include_in_schema=False)
-    def get_console() -> HTMLResponse:
-        return HTMLResponse(page(), headers=HEADERS)
+    page = Page(Path(__file__).with_name("static"))
+    guards = {
+        "Content-Security-Policy": page.policy,
+        "Referrer-Policy": "no-referrer",
+        "X-Content-Type-Options": "nosniff",
+    }
 
-    # The reference shares the console's origin, and with it the token, so no CDN may supply it.
-    @api.get("/docs", include_in_schema=False)
-    def get_reference() -> HTMLResponse:
+    async def get_page(_: Request) -> Response:
+        return HTMLResponse(page.html, headers=guards | {"Cache-Control": "no-cache"})
+
+    async def get_file(request: Request) -> Response:
+        version, path = request.path_params["version"], request.path_params["path"]
+        if version != page.version or path not in page.files:
+            raise NotFound("This release's console has no such file. Reload the page.")
+        headers = guards | {"Cache-Control": "max-age=31536000, immutable"}
+        media_type = _MEDIA_TYPES[PurePosixPath(path).suffix]
+        return Response(page.files[path], headers=headers, media_type=media_type)
+
+    async def get_reference(_: Request) -> Response:
+        """It shares the console's origin, and with it the token, so no CDN may supply it."""
         return get_swagger_ui_html(
             title="SIT-Graph's API",
             openapi_url="openapi.json",
             swagger_js_url="swagger/swagger-ui-bundle.js",
             swagger_css_url="swagger/swagger-ui.css",
-            swagger_favicon_url=f".{PREFIX}icon.svg",
+            swagger_favicon_url=f"{page.base}icon.svg",
         )
 
+    api.add_route("/", get_page)
+    api.add_route("/console/{version}/{path:path}", get_file)
+    api.add_route("/docs", get_reference)
     api.mount("/swagger", StaticFiles(packages=[("fastapi_swagger", "resources")]))
-    api.mount(PREFIX.rstrip("/"), _Files(directory=STATIC))

@@ -29,9 +29,8 @@ class Erasure(Input):
 
 class Erasable(BaseModel):
     nodes: int = Field(examples=[1])
-    engagements: int = Field(description="And mentions, on nodes that would stay.", examples=[0])
-
-
-class Erased(Training):
-    nodes: int = Field(examples=[1])
     engagements: int = Field(description="And mentions, on nodes that stay.", examples=[0])
+
+
+class Erased(Erasable, Training):
+    pass

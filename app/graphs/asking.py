@@ -26,11 +26,8 @@ def add(session: Session, graph: Graph, body: QuestionCreate) -> GraphState:
         raise Conflict(f"The graph has a question {quoted(body.name)}. Choose another name.")
     if len(names) >= MAX_QUESTIONS:
         raise Conflict(f"The graph has {MAX_QUESTIONS} questions, which is the limit. Delete one.")
-    config, classes, drawn = (
-        check_new_config(body.config),
-        Classes.listed(body.classes),
-        dict[int, int](),
-    )
+    config, drawn = check_new_config(body.config), dict[int, int]()
+    classes = Classes.listed([] if config.task == "link" else body.classes)
     if config.task == "link":
         if body.classes:
             raise Invalid("classes: a pair is either `linked` or `unlinked`. Remove it.")

@@ -5,8 +5,7 @@ from typing import Any
 from sqlalchemy import Select, select, union
 from sqlalchemy.orm import Session, aliased
 
-from sitgraph.app.errors import NotFound, quoted
-from sitgraph.app.graphs.nodes import numbers_by_id
+from sitgraph.app.graphs.nodes import number_of
 from sitgraph.app.graphs.schemas import EdgesRequest, EdgeState, NodesRequest, NodeState
 from sitgraph.app.pages import Page, page
 from sitgraph.app.search.schemas import NodeFilter
@@ -60,9 +59,7 @@ def list_edges(session: Session, question: Question, request: EdgesRequest) -> P
         query = query.join(named, (named.graph_key == graph.key) & (named.number == end))
         query = query.add_columns(named.id.label(end.key))
     if request.node is not None:
-        node = numbers_by_id(session, question, [request.node]).get(request.node)
-        if node is None:
-            raise NotFound(f"There is no node {quoted(request.node)} in {quoted(graph.name)}.")
+        node = number_of(session, question, request.node)
         own = select(aliased(Edge).number).filter_by(graph_key=graph.key)
         query = query.where(
             Edge.number.in_(union(own.filter_by(source=node), own.filter_by(target=node)))

@@ -32,9 +32,8 @@ def take(session: Session, question: Question, request: LeaseRequest, reviewer: 
     available = Availability(
         session, question, reviewer, request.desk, skipped=request.skipped, held=held
     )
-    numbers = list(
-        islice(_once(_offers(session, question, request, available, held)), request.count)
-    )
+    offers = _once(_offers(session, question, request, available, held))
+    numbers = list(islice(offers, request.count))
 
     expires_at = now() + timedelta(seconds=request.seconds)
     rows = (

@@ -195,13 +195,7 @@ def list_rounds(session: Session, question: Question, request: RoundsRequest) ->
     if request.kept is not None:
         is_kept = exists().where(PredictionSet.round_id == Round.id, PredictionSet.kept)
         query = query.where(is_kept if request.kept else ~is_kept)
-    return page(
-        session,
-        query,
-        Round.key,
-        request,
-        lambda row: state(session, row.Round),
-    )
+    return page(session, query, Round.key, request, lambda row: state(session, row.Round))
 
 
 def require_pseudo_labels(session: Session, round_: Round) -> None:

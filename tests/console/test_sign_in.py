@@ -1,11 +1,12 @@
 """The page's own guards, and the ways in and out."""
 
-import hashlib
+import re
 
 import pytest
 from fastapi.testclient import TestClient
 from playwright.sync_api import Error, expect
 
+from sitgraph.app.console.page import Page
 from tests.console.browsing import check_page
 
 
@@ -95,11 +96,14 @@ def test_the_reference_needs_no_other_host(console):
     expect(page.get_by_text("/graphs/{graph}/queue").first).to_be_visible()
 
 
-def test_a_cached_file_is_judged_by_its_content_and_not_by_its_time(service):
-    path = "/console/main.js"
-    first = service.client.get(path)
-    assert first.headers["etag"] == f'"{hashlib.sha256(first.content).hexdigest()}"'
-    same = service.client.get(path, headers={"If-None-Match": first.headers["etag"]})
-    later = service.client.get(path, headers={"If-Modified-Since": "Fri, 01 Jan 2100 00:00:00 GMT"})
-    assert (same.status_code, later.status_code) == (304, 200)
-    assert same.headers["cache-control"] == "no-cache"
+def test_a_file_that_changes_gets_another_address(service, tmp_path):
+    def page(content):
+        (tmp_path / "main.js").write_text(content)
+        return Page(tmp_path)
+
+    assert page("1").base == page("1").base != page("2").base
+    reply = service.client.get("/")
+    assert reply.headers["cache-control"] == "no-cache"
+    [main] = re.findall(r'src="\.(.*main.js)"', reply.text)
+    assert "immutable" in service.client.get(main).headers["cache-control"]
+    assert "Reload" in service.refusal(404, "GET", f"/console/{page('1').version}/main.js")

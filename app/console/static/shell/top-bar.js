@@ -7,6 +7,7 @@ import { useStore } from "../kit/store.js";
 import { Name } from "../kit/text.js";
 import { signOut } from "./sign-in.js";
 
+const ICON = import.meta.resolve("../icon.svg");
 const THEMES = [
   ["auto", "System theme"],
   ["light", "Light"],
@@ -26,7 +27,7 @@ export function TopBar({ me, route }) {
       <button type="button" class="skip" onClick=${() => document.querySelector("main")?.focus()}>
         Skip to the content
       </button>
-      <a class="brand" href="#/"><img src="console/icon.svg" alt="" width="22" />SIT-Graph</a>
+      <a class="brand" href="#/"><img src=${ICON} alt="" width="22" />SIT-Graph</a>
       <${Tabs} label="Console" links=${links} />
     </div>
     <div class="row">
