@@ -21,6 +21,7 @@ import httpx
 from sitgraph_client import Client, Unreachable
 from sitgraph_client.replies import GraphState
 
+_LOG = "serve.log"
 _POLL_SECONDS = 0.1
 _START_SECONDS = 120
 
@@ -30,11 +31,6 @@ class LocalService:
     client: httpx.Client
     token: str
     process: subprocess.Popen[bytes]
-    log: Path
-
-    @property
-    def sign_in_link(self) -> str:
-        return re.findall(r"http\S+/#/sign-in\S+", self.log.read_text())[-1]
 
     @cached_property
     def api(self) -> Client:
@@ -75,7 +71,7 @@ def local_service(home: Path, settings: Mapping[str, str] = {}) -> Iterator[Loca
         f"--port={port}",
         "--with-parent",
     ]
-    log = home / "serve.log"
+    log = home / _LOG
     with log.open("ab") as output:
         process = subprocess.Popen(
             command, env=environment, stdin=subprocess.PIPE, stdout=output, stderr=output
@@ -92,10 +88,14 @@ def local_service(home: Path, settings: Mapping[str, str] = {}) -> Iterator[Loca
                 if process.poll() is not None or time.monotonic() > deadline:
                     raise Unreachable(f"The service did not start: {log.read_text()[-2000:]}")
                 time.sleep(_POLL_SECONDS)
-            yield LocalService(client, token, process, log)
+            yield LocalService(client, token, process)
     finally:
         process.terminate()
         process.communicate()
+
+
+def sign_in_link(home: Path) -> str:
+    return re.findall(r"http\S+/#/sign-in\S+", (home / _LOG).read_text())[-1]
 
 
 def _is_healthy(client: httpx.Client) -> bool:

@@ -10,7 +10,7 @@ import urllib.request
 import psutil
 import pytest
 
-from sitgraph.app.local_service import local_service
+from sitgraph.app.local_service import local_service, sign_in_link
 from tests.deployment import lanes, wait_for
 from tests.toy import toy_upload, true_label
 
@@ -112,3 +112,12 @@ def test_a_start_that_fails_names_the_option_to_change(tmp_path):
         assert complaint(taken.getsockname()[1]).endswith("Choose another --port or --host.\n")
     (tmp_path / "sitgraph.db").write_text("not a database " * 100)
     assert complaint(0).endswith("file is not a database. Check --home.\n")
+
+
+def test_the_link_that_is_printed_at_start_signs_in_once(tmp_path, model_environment):
+    with local_service(tmp_path, model_environment) as service:
+        address, _, code = sign_in_link(tmp_path).partition("#/sign-in?code=")
+        assert "<title>SIT-Graph" in service.client.get(address).text
+        headers = {"Authorization": f"Bearer {code}"}
+        replies = [service.client.post("/sign-in", headers=headers) for _ in range(2)]
+    assert [reply.status_code for reply in replies] == [201, 401]

@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
 from sitgraph.app.demo.dataset import SHIPPED, Dataset
-from sitgraph.app.local_service import local_service
+from sitgraph.app.local_service import local_service, sign_in_link
 from sitgraph_client import Graph
 from sitgraph_core.config import Config
 
@@ -47,7 +47,7 @@ def run_demo(folder: Path | None) -> None:
                 f"pseudo-labels: {taken}. {result['reason'] or ''}".rstrip()
             )
         if sys.stdin.isatty() and sys.stdout.isatty():
-            console.print(f"\nOpen the console at {service.sign_in_link}")
+            console.print(f"\nOpen the console at {sign_in_link(Path(home))}")
             console.print(f"Token: {service.token}\nGraph: {graph.id}\nPress Enter to stop.")
             sys.stdin.readline()
         else:

@@ -64,7 +64,7 @@ def test_no_request_makes_the_server_fail(start_service, hosts, mode):
         for operation in sorted(
             operations, key=lambda each: (each.method == "delete", -len(each.path))
         ):
-            has_input = operation.query or operation.body or operation.method != "get"
+            has_input = operation.query or operation.body or operation.headers
             if has_input or mode == schemathesis.GenerationMode.POSITIVE:
                 fuzz(operation)
     assert {404, 422} <= statuses

@@ -5,6 +5,7 @@ import re
 import signal
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -90,7 +91,11 @@ def test_predict_refuses_what_it_can_before_it_starts_a_service(run, posts, monk
 )
 def test_predict_leaves_nothing_when_it_is_stopped(tmp_path, scratch, posts, send, number):
     command = [*SITGRAPH, "predict", posts, "-o", tmp_path / "out.csv"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, process_group=0) as process:
+    # A shell starts its background jobs with SIGINT ignored, and children inherit that.
+    heeding = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(
+        command, stderr=subprocess.PIPE, text=True, process_group=0, preexec_fn=heeding
+    ) as process:
         process.stderr.readline()
         children = psutil.Process(process.pid).children(recursive=True)
         assert (len(children), len(homes(scratch))) == (3, 1)

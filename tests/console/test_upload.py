@@ -198,7 +198,8 @@ def test_prefilled_classes_are_read_back_as_they_were(console):
 
     lists = [list(filter(None, dict.fromkeys(name() for _ in range(4)))) for _ in range(300)]
     script = """async lists => {
-        const {namesIn, spelt} = await import("/console/upload/class-fields.js");
+        const main = document.querySelector("script[type=module]").src;
+        const {namesIn, spelt} = await import(new URL("upload/class-fields.js", main));
         return lists.map(names => namesIn(spelt(names)));
     }"""
     assert console.open().evaluate(script, lists) == lists

@@ -38,7 +38,8 @@ export function Upload() {
     !ownClasses && report?.problems.some((problem) => /`classes`|its classes/.test(problem));
   // Only the classes are left to do, unless there are problems to read first.
   useLayoutEffect(() => {
-    if (!draft.isSound || document.activeElement !== document.body) return;
+    if (!draft.isSound || document.activeElement?.matches("a, button, input, select, summary"))
+      return;
     document.getElementsByName("classes")[0]?.focus({ preventScroll: true });
   }, [draft.isSound]);
 
