@@ -55,7 +55,7 @@ def answers_to_draws(session: Session, audit: Audit, set_key: int | None) -> np.
     """The set's class for each draw, or -1."""
     draws = draws_of(audit).tolist()
     query = select(Prediction.node, Prediction.class_number).filter_by(set_key=set_key)
-    answers = dict(session.execute(query.where(Prediction.node.in_({*draws}))).tuples().all())
+    answers = dict(session.execute(query.where(Prediction.node.in_({*draws}))).all())
     return np.array([answers.get(node, -1) for node in draws], dtype=int)
 
 

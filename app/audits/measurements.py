@@ -72,7 +72,7 @@ def curve(session: Session, question: Question, limit: int) -> AccuracyCurve:
     served = {each for each in known if each.set_key and each.set_key == question.served_key}
     chosen = [each for at, each in enumerate(known) if at in spread or each in served]
     rounds = select(Round.id, Round.number).where(Round.id.in_({each.round_id for each in chosen}))
-    numbers = dict[str | None, int](session.execute(rounds).tuples().all())
+    numbers = dict[str | None, int](session.execute(rounds).all())
     points = [
         AccuracyPoint(
             round=each.round_id,
