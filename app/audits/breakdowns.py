@@ -16,7 +16,7 @@ from sitgraph.app.audits.thresholds import eligible_nodes
 from sitgraph.app.labels.classes import Classes
 from sitgraph.app.tables import Question
 from sitgraph_core.audit import breakdowns
-from sitgraph_core.audit.sample import RETIRED, UNANSWERED
+from sitgraph_core.audit.sample import UNANSWERED
 
 
 def confusion(session: Session, question: Question, request: MeasuredRequest) -> Confusion:
@@ -25,7 +25,7 @@ def confusion(session: Session, question: Question, request: MeasuredRequest) ->
     cells = [
         ConfusionCell(
             predicted=question.classes[answer],
-            actual=None if truth == RETIRED else question.classes[truth],
+            actual=question.class_name(truth),
             labels=labels,
             share=share,
         )

@@ -17,8 +17,18 @@ from sitgraph.app.labels.classes import Classes
 from sitgraph.app.labels.schemas import Training
 from sitgraph.app.pages import Page, PageRequest, page
 from sitgraph.app.storage.bulk import insert_rows
-from sitgraph.app.tables import Audit, AuditItem, Label, Node, PredictionSet, Purpose, Question, now
-from sitgraph_core.audit.sample import RETIRED, extended
+from sitgraph.app.tables import (
+    Audit,
+    AuditItem,
+    Label,
+    Node,
+    PredictionSet,
+    Purpose,
+    Question,
+    is_node,
+    now,
+)
+from sitgraph_core.audit.sample import extended
 
 NOTHING_SERVED = (
     "No predictions are served yet. Label two classes and wait until `busy` is false; with "
@@ -140,16 +150,14 @@ def period(audit: Audit) -> Period:
 
 def state(session: Session, question: Question) -> AuditState:
     audit = get(session, question)
-    sample, items = (
-        arrays.load_sample(session, audit),
-        session.execute(arrays.items_of(audit)).all(),
-    )
+    sample = arrays.load_sample(session, audit)
+    items = session.execute(arrays.items_of(audit)).all()
     return AuditState(
         id=audit.id,
         open=audit.closed_at is None,
         round=session.get_one(PredictionSet, audit.set_key).round_id,
         served=audit.set_key == question.served_key,
-        focus=None if audit.focus is None else question.classes[audit.focus],
+        focus=question.class_name(audit.focus),
         period=period(audit),
         population=int(sample.population.sum()),
         size=len(items),
@@ -161,17 +169,14 @@ def state(session: Session, question: Question) -> AuditState:
 def list_items(session: Session, question: Question, paging: PageRequest) -> Page[AuditItemState]:
     audit = get(session, question)
     probabilities, draws = arrays.probabilities_of(audit), np.bincount(arrays.draws_of(audit))
-    named = (Node.graph_key == question.graph_key) & (Node.number == AuditItem.node)
 
     def convert(row: Any) -> AuditItemState:
         return AuditItemState(
             node=row.id,
             probability=probabilities[row.node],
             draws=draws[row.node],
-            label=None
-            if row.class_number in (None, RETIRED)
-            else question.classes[row.class_number],
+            label=question.class_name(row.class_number),
         )
 
-    query = arrays.items_of(audit).join(Node, named).add_columns(Node.id)
-    return page(session, query, AuditItem.position, paging, convert)
+    query = arrays.items_of(audit).join(Node, is_node(question, AuditItem.node))
+    return page(session, query.add_columns(Node.id), AuditItem.position, paging, convert)

@@ -1,9 +1,10 @@
 """Counting the moves between classes, and finding examples of them."""
 
+from itertools import chain
 from typing import cast, get_args
 
 import numpy as np
-from sqlalchemy import func, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from sitgraph.app.audits.arrays import load_scores
@@ -15,10 +16,11 @@ from sitgraph.app.comparisons.schemas import (
     Move,
     MovedNode,
 )
+from sitgraph.app.graphs.nodes import excerpts
 from sitgraph.app.promotion import service as promotion
 from sitgraph.app.promotion.schemas import Target
 from sitgraph.app.rounds import service as rounds
-from sitgraph.app.tables import Label, Node, Question
+from sitgraph.app.tables import Label, Question
 
 
 def compare(session: Session, question: Question, request: ComparisonRequest) -> Comparison:
@@ -36,7 +38,7 @@ def compare(session: Session, question: Question, request: ComparisonRequest) ->
     counts = np.bincount(codes)
     largest = np.argsort(-counts, kind="stable")[: min(request.limit, np.count_nonzero(counts))]
     examples = {code: changed[codes == code][:EXAMPLES].tolist() for code in largest.tolist()}
-    shown = _excerpts(session, question, [node for nodes in examples.values() for node in nodes])
+    shown = excerpts(session, question, chain(*examples.values()), EXCERPT_CHARACTERS)
     moves = [
         Move(
             before=question.classes[code // len(question.classes)],
@@ -44,8 +46,8 @@ def compare(session: Session, question: Question, request: ComparisonRequest) ->
             nodes=counts[code],
             examples=[
                 MovedNode(
-                    node=shown[node][0],
-                    excerpt=shown[node][1],
+                    node=shown[node].id,
+                    excerpt=shown[node].text,
                     confidence_before=before.confidence[node],
                     confidence_after=after.confidence[node],
                 )
@@ -61,10 +63,3 @@ def _set_key(session: Session, question: Question, name: str) -> int:
     if name in get_args(Target):
         return promotion.find(session, question, cast(Target, name)).key
     return promotion.require_set_of(session, rounds.get_own(session, question, name)).key
-
-
-def _excerpts(session: Session, question: Question, nodes: list[int]) -> dict[int, tuple[str, str]]:
-    """Each node's id, and the start of its text."""
-    query = select(Node.number, Node.id, func.substr(Node.text, 1, EXCERPT_CHARACTERS))
-    query = query.where(Node.graph_key == question.graph_key, Node.number.in_(nodes))
-    return {number: (id, excerpt) for number, id, excerpt in session.execute(query)}

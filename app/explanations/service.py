@@ -1,6 +1,7 @@
 """Reading the explanation that was stored with a prediction."""
 
 import numpy as np
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from sitgraph.app.errors import NotFound, quoted
@@ -16,10 +17,8 @@ from sitgraph.app.tables import DRIVERS, Node, Prediction, Question
 def explain(session: Session, node_id: str, graph_id: str | None) -> Explanation:
     found = predictions.find(session, node_id, graph_id)
     question = question_of(session, found.graph)
-    row = (
-        session.get(Prediction, (question.served_key, found.number))
-        if question.served_key
-        else None
+    row = session.scalar(
+        select(Prediction).filter_by(set_key=question.served_key, node=found.number)
     )
     if row is None:
         raise NotFound(

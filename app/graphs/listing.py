@@ -10,7 +10,7 @@ from sitgraph.app.graphs.schemas import EdgesRequest, EdgeState, NodesRequest, N
 from sitgraph.app.pages import Page, page
 from sitgraph.app.search.schemas import NodeFilter
 from sitgraph.app.search.service import is_sought
-from sitgraph.app.tables import Edge, Label, Membership, Node, Question
+from sitgraph.app.tables import Edge, Label, Membership, Node, Question, is_label_of
 
 
 def matching(session: Session, question: Question, sought: NodeFilter) -> Select[*tuple[Any, ...]]:
@@ -18,7 +18,7 @@ def matching(session: Session, question: Question, sought: NodeFilter) -> Select
     return (
         select(Label.class_number)
         .select_from(Node)
-        .outerjoin(Label, (Label.question_key == question.key) & (Label.subject == Node.number))
+        .outerjoin(Label, is_label_of(question, Node.number))
         .where(is_sought(session, question, sought))
     )
 
@@ -32,7 +32,7 @@ def list_nodes(session: Session, question: Question, request: NodesRequest) -> P
         state = NodeState(
             id=node.id,
             text=node.text,
-            label=None if row.class_number is None else question.classes[row.class_number],
+            label=question.class_name(row.class_number),
             features=node.features,
             metadata=node.metadata_,
             created_at=node.created_at,

@@ -1,9 +1,9 @@
 """Looking up any number of nodes by their ids or their numbers."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Bundle, InstrumentedAttribute, Session
 
 from sitgraph.app.errors import NotFound, quoted
@@ -22,10 +22,21 @@ def text_hashes(session: Session, question: Question, ids: Iterable[str]) -> dic
     return _look_up(session, question, Node.id, ids, Node.text_hash)
 
 
+def numbers_of(session: Session, question: Question, ids: Collection[str]) -> list[int]:
+    numbers = numbers_by_id(session, question, ids)
+    if unknown := [node_id for node_id in ids if node_id not in numbers]:
+        raise NotFound(f"There is no node {quoted(unknown[0])} in {quoted(question.graph.name)}.")
+    return [numbers[node_id] for node_id in ids]
+
+
 def number_of(session: Session, question: Question, node_id: str) -> int:
-    if (number := numbers_by_id(session, question, [node_id]).get(node_id)) is None:
-        raise NotFound(f"There is no node {quoted(node_id)} in {quoted(question.graph.name)}.")
-    return number
+    return numbers_of(session, question, [node_id])[0]
+
+
+def nodes_by_number(
+    session: Session, question: Question, numbers: Iterable[int]
+) -> dict[int, Node]:
+    return _look_up(session, question, Node.number, numbers, Node)
 
 
 def ids_by_number(session: Session, question: Question, numbers: Iterable[int]) -> dict[int, str]:
@@ -46,12 +57,20 @@ def texts(session: Session, question: Question, numbers: Iterable[int]) -> dict[
     return _look_up(session, question, Node.number, numbers, Node.text)
 
 
+def excerpts(
+    session: Session, question: Question, numbers: Iterable[int], characters: int
+) -> dict[int, Any]:
+    """Each node's `id`, and the start of its `text`."""
+    start = func.substr(Node.text, 1, characters).label("text")
+    return _look_up(session, question, Node.number, numbers, Bundle("excerpt", Node.id, start))
+
+
 def _look_up(
     session: Session,
     question: Question,
     by: InstrumentedAttribute[Any],
     values: Iterable[Any],
-    wanted: InstrumentedAttribute[Any] | Bundle[Any],
+    wanted: InstrumentedAttribute[Any] | Bundle[Any] | type[Node],
 ) -> dict[Any, Any]:
     query = select(by, wanted).where(Node.graph_key == question.graph_key)
     return {

@@ -1,9 +1,7 @@
 """Finding a graph, and its state."""
 
-from typing import Any
-
 from sqlalchemy import func, select
-from sqlalchemy.orm import Session, aliased
+from sqlalchemy.orm import Session
 
 from sitgraph.app import questions
 from sitgraph.app.errors import Conflict, NotFound, quoted
@@ -21,7 +19,6 @@ from sitgraph.app.tables import (
     Graph,
     Kind,
     Label,
-    Node,
     Purpose,
     Question,
     Standing,
@@ -118,21 +115,6 @@ def list_graphs(session: Session, paging: PageRequest) -> Page[GraphState]:
     return page(
         session, query, Question.graph_key, paging, lambda row: state(session, row.Question)
     )
-
-
-def nodes_by_number(session: Session, question: Question, numbers: list[int]) -> dict[int, Node]:
-    query = select(Node).where(Node.graph_key == question.graph_key, Node.number.in_(numbers))
-    return {node.number: node for node in session.scalars(query)}
-
-
-def in_graph(question: Question, ids: list[str]) -> Any:
-    """The condition for the graph's nodes, or for those of them with `ids`."""
-    if not ids:
-        return Node.graph_key == question.graph_key
-    # As a subquery, or SQLite walks the whole graph in order to avoid sorting a few rows.
-    named = aliased(Node)
-    numbers = select(named.number).where(named.graph_key == question.graph_key, named.id.in_(ids))
-    return (Node.graph_key == question.graph_key) & Node.number.in_(numbers)
 
 
 def update(session: Session, question: Question, body: GraphUpdate) -> GraphState:

@@ -17,7 +17,7 @@ from sitgraph.app.history.schemas import (
 from sitgraph.app.labels import events
 from sitgraph.app.pages import page
 from sitgraph.app.predictions.service import locate
-from sitgraph.app.tables import Node, OldText, Question, Serving, Tenure
+from sitgraph.app.tables import Node, OldText, Question, Serving, Tenure, is_node
 
 _ANSWER = ("since", "label", "confidence", "source", "model", "text_version")
 
@@ -32,8 +32,7 @@ def feed(session: Session, question: Question, request: FeedRequest) -> Feed:
     end = 1 + (session.scalar(select(func.max(Serving.key)).where(own)) or 0)
     if request.cursor is None and request.start == "now":
         return Feed(items=[], next=end, more=False)
-    named = (Node.graph_key == question.graph_key) & (Node.number == Serving.node)
-    query = select(Serving, Node.id).join(Node, named).where(own)
+    query = select(Serving, Node.id).join(Node, is_node(question, Serving.node)).where(own)
     found = page(
         session, query, Serving.key, request, lambda row: FeedItem(node=row.id, **_answer(row[0]))
     )

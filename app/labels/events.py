@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, select
+from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
 
 from sitgraph.app.graphs.nodes import hashes_and_versions
@@ -12,7 +12,7 @@ from sitgraph.app.labels.schemas import LabelEventState, PairEventState
 from sitgraph.app.links.pairs import with_ends
 from sitgraph.app.pages import Page, PageRequest, page
 from sitgraph.app.storage.bulk import chunks, insert_rows
-from sitgraph.app.tables import Cause, LabelEvent, Node, Question, now
+from sitgraph.app.tables import Cause, LabelEvent, Node, Question, is_node, now
 from sitgraph_core.links.pairs import pair_ends
 
 # A class's name or None, and the label's purpose.
@@ -46,7 +46,7 @@ def said_of_current_texts(
     """Each of these nodes with each label, folded, that its present text has ever had."""
     query = (
         select(LabelEvent.subject, LabelEvent.label)
-        .join(Node, _is_its_node(question))
+        .join(Node, is_node(question, LabelEvent.subject))
         .where(
             LabelEvent.question_key == question.key, LabelEvent.text_version == Node.text_version
         )
@@ -59,17 +59,14 @@ def said_of_current_texts(
     }
 
 
-def _is_its_node(question: Question) -> ColumnElement[bool]:
-    return (Node.graph_key == question.graph_key) & (Node.number == LabelEvent.subject)
-
-
 def _of(question: Question) -> Select[*tuple[Any, ...]]:
     query: Select[*tuple[Any, ...]] = select(LabelEvent.__table__).where(
         LabelEvent.question_key == question.key
     )
     if question.is_link:
         return with_ends(query, LabelEvent.subject, question.graph_key)
-    return query.join(Node, _is_its_node(question)).add_columns(Node.id.label("node"))
+    query = query.join(Node, is_node(question, LabelEvent.subject))
+    return query.add_columns(Node.id.label("node"))
 
 
 def of_node(session: Session, question: Question, node: int) -> list[LabelEventState]:

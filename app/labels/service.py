@@ -25,6 +25,7 @@ from sitgraph.app.tables import (
     Reopened,
     Standing,
     Vote,
+    is_label_of,
 )
 
 NOTHING_NEW = Training(round=None, reason="No label that a model learns from has changed.")
@@ -185,8 +186,7 @@ def _settle(session: Session, question: Question, subjects: list[int]) -> None:
 def _held_out(session: Session, question: Question) -> set[int]:
     """The nodes of an open audit, but for any that had a training label before it was drawn."""
     trained = exists().where(
-        Label.question_key == question.key,
-        Label.subject == AuditItem.node,
+        is_label_of(question, AuditItem.node),
         Label.purpose == Purpose.TRAINING,
     )
     items = select(AuditItem.node).join(Audit)

@@ -6,8 +6,8 @@ from typing import Any
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from sitgraph.app.errors import Conflict, NotFound, quoted
-from sitgraph.app.graphs.nodes import ids_by_number, numbers_by_id
+from sitgraph.app.errors import Conflict
+from sitgraph.app.graphs.nodes import ids_by_number, numbers_by_id, numbers_of
 from sitgraph.app.jobs import queries
 from sitgraph.app.links.pairs import codes_of, with_ends
 from sitgraph.app.links.schemas import (
@@ -47,10 +47,7 @@ def scores(pairs: Sequence[Pair], reply: dict[str, Any]) -> PairScores:
 def ask_for_missing_links(
     session: Session, question: Question, request: MissingLinksRequest
 ) -> int:
-    numbers = numbers_by_id(session, question, request.node)
-    if unknown := [node for node in request.node if node not in numbers]:
-        raise NotFound(f"There is no node {quoted(unknown[0])} in {quoted(question.graph.name)}.")
-    nodes = [numbers[node] for node in dict.fromkeys(request.node)]
+    nodes = numbers_of(session, question, dict.fromkeys(request.node))
     _require_served(session, question)
     return queries.ask(session, question, Lane.LIVE, {"nodes": nodes, "limit": request.limit})
 
@@ -58,11 +55,12 @@ def ask_for_missing_links(
 def missing_links(session: Session, question: Question, reply: dict[str, Any]) -> PairScores:
     ids = ids_by_number(session, question, {end for ends in reply["ends"] for end in ends})
     # A node may have been deleted since the worker replied.
-    kept = [row for row, ends in enumerate(reply["ends"]) if ids.keys() >= set(ends)]
-    pairs = [
-        Pair(source=ids[reply["ends"][row][0]], target=ids[reply["ends"][row][1]]) for row in kept
+    items = [
+        PairScore(source=ids[source], target=ids[target], **item)
+        for (source, target), item in zip(reply["ends"], reply["items"], strict=True)
+        if source in ids and target in ids
     ]
-    return scores(pairs, reply | {"items": [reply["items"][row] for row in kept]})
+    return PairScores(round=reply["round"], items=items)
 
 
 def list_pairs(session: Session, question: Question, request: PairsRequest) -> Page[PairState]:

@@ -98,10 +98,9 @@ def _forget(session: Session, question: Question, nodes: Collection[int]) -> boo
     )
     labels = 0
     for chunk in chunks(nodes):
-        for table in (LabelEvent, Label):
-            own = table.question_key == question.key, _about(question, table.subject, chunk)
-            labels += _deleted(session, table, *own) * (table is Label)
-        _deleted(session, PseudoLabel, of_rounds, _about(question, PseudoLabel.subject, chunk))
+        labels += _deleted(session, Label, _about(question, Label, chunk))
+        _deleted(session, LabelEvent, _about(question, LabelEvent, chunk))
+        _deleted(session, PseudoLabel, of_rounds, _involves(question, PseudoLabel.subject, chunk))
         for kept in sets:
             own = Prediction.set_key == kept.key, Prediction.node.in_(chunk)
             kept.size -= _deleted(session, Prediction, *own)
@@ -111,7 +110,11 @@ def _forget(session: Session, question: Question, nodes: Collection[int]) -> boo
     return labels > 0
 
 
-def _about(question: Question, subject: Any, nodes: list[int]) -> Any:
+def _about(question: Question, table: type[Label | LabelEvent], nodes: list[int]) -> Any:
+    return (table.question_key == question.key) & _involves(question, table.subject, nodes)
+
+
+def _involves(question: Question, subject: Any, nodes: list[int]) -> Any:
     if question.is_link:
         return (subject % BASE).in_(nodes) | (subject // BASE).in_(nodes)
     return subject.in_(nodes)

@@ -2,14 +2,14 @@
 
 from collections import defaultdict
 
-from sqlalchemy import func, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from sitgraph.app.graphs.content import REPLY
-from sitgraph.app.graphs.nodes import number_of
+from sitgraph.app.graphs.nodes import excerpts, number_of
 from sitgraph.app.labels.service import classes_of
 from sitgraph.app.neighbours.schemas import Neighbour, Neighbourhood, NeighboursRequest, Tie
-from sitgraph.app.tables import Edge, Graph, Membership, Node, Question
+from sitgraph.app.tables import Edge, Graph, Membership, Question
 
 _MAX_TIES, _MAX_GROUPS, _MAX_CHARACTERS = 100, 8, 2000
 _TO_PARENT = Tie(kind=REPLY, way="to")
@@ -22,25 +22,28 @@ def around(session: Session, question: Question, request: NeighboursRequest) -> 
     ranked = sorted(ties, key=lambda node: (_TO_PARENT not in ties[node], node not in labels))
     shown = ranked[: request.limit]
 
-    texts = select(Node.number, Node.id, func.substr(Node.text, 1, _MAX_CHARACTERS + 1))
-    rows = session.execute(texts.where(Node.graph_key == graph.key, Node.number.in_(shown)))
-    items = {
-        node: Neighbour(
-            node=node_id,
-            text=text[:_MAX_CHARACTERS] + "…" * (len(text) > _MAX_CHARACTERS),
-            label=question.classes[labels[node]] if node in labels else None,
+    starts = excerpts(session, question, shown, _MAX_CHARACTERS + 1)
+    items = [
+        Neighbour(
+            node=starts[node].id,
+            text=_shortened(starts[node].text),
+            label=question.class_name(labels.get(node)),
             ties=ties[node],
         )
-        for node, node_id, text in rows
-    }
+        for node in shown
+    ]
     among = select(Edge.source, Edge.target).where(
         Edge.graph_key == graph.key, Edge.source.in_(shown), Edge.target.in_(shown)
     )
     return Neighbourhood(
-        items=[items[node] for node in shown],
+        items=items,
         more=len(ranked) > len(shown),
         edges=sorted(list(map(shown.index, ends)) for ends in session.execute(among.distinct())),
     )
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= _MAX_CHARACTERS else text[:_MAX_CHARACTERS] + "…"
 
 
 def _ties(session: Session, graph: Graph, node: int) -> dict[int, list[Tie]]:

@@ -4,7 +4,14 @@ from sqlalchemy import delete, exists, func, insert, literal, select
 from sqlalchemy.orm import Session
 
 from sitgraph.app.predictions.overlay import QUICK_LENDER
-from sitgraph.app.tables import Node, Prediction, PredictionSet, Question, changed_since
+from sitgraph.app.tables import (
+    Node,
+    Prediction,
+    PredictionSet,
+    Question,
+    changed_since,
+    is_node,
+)
 
 
 def lend(session: Session, question: Question, lender: PredictionSet, to: PredictionSet) -> None:
@@ -29,7 +36,7 @@ def lend(session: Session, question: Question, lender: PredictionSet, to: Predic
 def drop_deleted(session: Session, question: Question, written: PredictionSet) -> None:
     """A job writes rows for the nodes that it began with."""
     if not question.is_link and written.graph_version < question.graph.deleted_version:
-        lives = exists().where(Node.graph_key == question.graph_key, Node.number == Prediction.node)
+        lives = exists().where(is_node(question, Prediction.node))
         session.execute(delete(Prediction).where(Prediction.set_key == written.key, ~lives))
         _recount(session, written)
 

@@ -8,13 +8,12 @@ from itertools import islice
 from sqlalchemy import delete, exists, select
 from sqlalchemy.orm import Session
 
-from sitgraph.app.graphs.nodes import numbers_by_id
-from sitgraph.app.graphs.service import nodes_by_number
+from sitgraph.app.graphs.nodes import nodes_by_number, numbers_by_id
 from sitgraph.app.review.availability import Availability
 from sitgraph.app.review.schemas import LeasedItem, LeaseRequest, Leases
 from sitgraph.app.review.service import in_order
 from sitgraph.app.storage.bulk import chunks, insert_rows
-from sitgraph.app.tables import ItemLease, Label, Node, Question, Review, now
+from sitgraph.app.tables import ItemLease, Node, Question, Review, is_label_of, now
 
 _DRAWN = 200
 
@@ -71,7 +70,7 @@ def _offers(
     # The model has yet to choose, or this reviewer has run ahead of the labels that it learns from.
     numbered = question.graph.numbered
     yield from available.among(random.sample(range(numbered), min(numbered, _DRAWN)))
-    is_labelled = exists().where(Label.question_key == question.key, Label.subject == Node.number)
+    is_labelled = exists().where(is_label_of(question, Node.number))
     rest = select(Node.number).where(Node.graph_key == question.graph_key, ~is_labelled)
     for nodes in chunks(session.scalars(rest).all()):
         yield from available.among(nodes)

@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session
 
 from sitgraph.app.audits import service as audits
 from sitgraph.app.errors import Conflict, Invalid
-from sitgraph.app.graphs.service import nodes_by_number
+from sitgraph.app.graphs.nodes import nodes_by_number
 from sitgraph.app.labels.classes import Classes
 from sitgraph.app.labels.service import classes_of
 from sitgraph.app.review.availability import Availability

@@ -2,10 +2,9 @@
 
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, and_, case, func
-from sqlalchemy.orm import Session
+from sqlalchemy import ColumnElement, Select, and_, case, func, select
+from sqlalchemy.orm import Session, aliased
 
-from sitgraph.app.graphs.service import in_graph
 from sitgraph.app.search.metadata import has_value
 from sitgraph.app.search.patterns import matches
 from sitgraph.app.search.schemas import Matches, NodeFilter
@@ -21,7 +20,17 @@ def is_sought(session: Session, question: Question, sought: NodeFilter) -> Colum
     # Hidden from PostgreSQL's planner, which expects a pattern to match once, and would then read
     # all labels again for each match.
     hidden = (case((condition, 1)).is_not(None) for condition in conditions)
-    return and_(in_graph(question, sought.id), *hidden)
+    return and_(_in_graph(question, sought.id), *hidden)
+
+
+def _in_graph(question: Question, ids: list[str]) -> ColumnElement[bool]:
+    """The graph's nodes, or those of them with `ids`."""
+    if not ids:
+        return Node.graph_key == question.graph_key
+    # As a subquery, or SQLite walks the whole graph in order to avoid sorting a few rows.
+    named = aliased(Node)
+    numbers = select(named.number).where(named.graph_key == question.graph_key, named.id.in_(ids))
+    return (Node.graph_key == question.graph_key) & Node.number.in_(numbers)
 
 
 def count(session: Session, query: Select[*tuple[Any, ...]]) -> Matches:

@@ -20,6 +20,7 @@ from sitgraph.app.tables.graphs import (
     Question,
     TextVector,
     changed_since,
+    is_node,
     text_hash,
 )
 from sitgraph.app.tables.history import Serving, Tenure
@@ -48,6 +49,7 @@ from sitgraph.app.tables.labels import (
     Purpose,
     Reopened,
     Review,
+    is_label_of,
 )
 from sitgraph.app.tables.rounds import (
     DRIVERS,
@@ -115,6 +117,8 @@ __all__ = [
     "Webhook",
     "Worker",
     "changed_since",
+    "is_label_of",
+    "is_node",
     "now",
     "text_hash",
 ]

@@ -4,7 +4,7 @@ import hashlib
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Index, false, literal_column, text
+from sqlalchemy import ColumnElement, Index, SQLColumnExpression, false, literal_column, text
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from sitgraph.app.tables.base import (
@@ -193,6 +193,15 @@ class Question(Table):
     @property
     def is_link(self) -> bool:
         return self.config["task"] == "link"
+
+    def class_name(self, number: int | None) -> str | None:
+        """None for no class, which an audit's arrays write as a negative number."""
+        return None if number is None or number < 0 else self.classes[number]
+
+
+def is_node(question: Question, number: SQLColumnExpression[int]) -> ColumnElement[bool]:
+    """Joins the nodes to a column of their numbers."""
+    return (Node.graph_key == question.graph_key) & (Node.number == number)
 
 
 class ClassVector(Table):

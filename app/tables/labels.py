@@ -4,7 +4,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import ForeignKey, Index
+from sqlalchemy import ColumnElement, ForeignKey, Index, SQLColumnExpression
 from sqlalchemy.orm import Mapped, mapped_column
 
 from sitgraph.app.tables.base import (
@@ -17,6 +17,7 @@ from sitgraph.app.tables.base import (
     Table,
     owner,
 )
+from sitgraph.app.tables.graphs import Question
 
 
 class Purpose(StrEnum):
@@ -68,6 +69,10 @@ class Label(Table):
     subject: Mapped[LongKey]
     class_number: Mapped[int]
     purpose: Mapped[str] = mapped_column(server_default=Purpose.TRAINING.value)
+
+
+def is_label_of(question: Question, subject: SQLColumnExpression[int] | int) -> ColumnElement[bool]:
+    return (Label.question_key == question.key) & (Label.subject == subject)
 
 
 class Reopened(Table):

@@ -8,14 +8,13 @@ from sqlalchemy.orm import Session, aliased
 from sitgraph.app.auth.schemas import Caller
 from sitgraph.app.graphs.nodes import number_of
 from sitgraph.app.pages import Page, page
-from sitgraph.app.tables import UNSETTLED, Label, Node, Question, Role, Vote
+from sitgraph.app.tables import UNSETTLED, Label, Node, Question, Role, Vote, is_label_of, is_node
 from sitgraph.app.votes.schemas import Adjudication, AdjudicationsRequest, Votes, VoteState
 from sitgraph.app.votes.tally import live_votes
 
 
 def _state(question: Question, vote: Vote) -> VoteState:
-    label = None if vote.class_number is None else question.classes[vote.class_number]
-    return VoteState(**vars(vote), label=label)
+    return VoteState(**vars(vote), label=question.class_name(vote.class_number))
 
 
 def votes_on(session: Session, question: Question, node_id: str, caller: Caller) -> Votes:
@@ -23,9 +22,7 @@ def votes_on(session: Session, question: Question, node_id: str, caller: Caller)
     node = number_of(session, question, node_id)
     query = select(Vote).filter_by(question_key=question.key, node=node)
     if not caller.may_act_as(Role.OPERATOR):
-        is_open = Vote.standing.not_in(UNSETTLED) & exists().where(
-            Label.question_key == question.key, Label.subject == node
-        )
+        is_open = Vote.standing.not_in(UNSETTLED) & exists().where(is_label_of(question, node))
         query = query.where(is_open | (Vote.reviewer == caller.name))
     votes = session.scalars(query.order_by(Vote.key))
     return Votes(items=[_state(question, vote) for vote in votes])
@@ -44,8 +41,8 @@ def adjudications(
     query = (
         select(Node, Label.class_number)
         .select_from(Vote)
-        .join(Node, (Node.graph_key == question.graph_key) & (Node.number == Vote.node))
-        .outerjoin(Label, (Label.question_key == question.key) & (Label.subject == Vote.node))
+        .join(Node, is_node(question, Vote.node))
+        .outerjoin(Label, is_label_of(question, Vote.node))
         .where(Vote.question_key == question.key, Vote.standing == request.standing, is_first)
     )
 
@@ -56,7 +53,7 @@ def adjudications(
             text=node.text,
             metadata=node.metadata_,
             created_at=node.created_at,
-            label=None if row.class_number is None else question.classes[row.class_number],
+            label=question.class_name(row.class_number),
             votes=[_state(question, vote) for vote in live_votes(session, question, node.number)],
         )
 

@@ -21,6 +21,8 @@ from sitgraph.app.tables import (
     Role,
     Standing,
     Vote,
+    is_label_of,
+    is_node,
 )
 from sitgraph.app.votes.schemas import Reviewers, ReviewerState
 
@@ -66,8 +68,8 @@ def _votes(session: Session, question: Question) -> Sequence[Any]:
     )
     query = (
         select(Vote.__table__, is_overruled.label("is_overruled"))
-        .join(Node, (Node.graph_key == question.graph_key) & (Node.number == Vote.node))
-        .outerjoin(Label, (Label.question_key == question.key) & (Label.subject == Vote.node))
+        .join(Node, is_node(question, Vote.node))
+        .outerjoin(Label, is_label_of(question, Vote.node))
         .where(Vote.question_key == question.key)
     )
     return session.execute(query.order_by(Vote.key)).all()
