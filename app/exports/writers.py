@@ -1,10 +1,11 @@
 """A listing as the pieces of a file, written a column at a time."""
 
 import io
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from datetime import datetime
 from functools import partial
+from itertools import groupby
 from typing import Any
 
 import pyarrow as pa
@@ -17,6 +18,8 @@ from sqlalchemy.orm import Session
 from sitgraph.app.exports.listing import Fields, Listing, Rows, iso
 from sitgraph.app.files.formulas import guarded
 
+# Of a line: a text is the same in every line, and a column has a cell for each.
+_Parts = Iterable[pa.Array | str]
 _TYPES = {str: pa.string(), float: pa.float64(), datetime: pa.timestamp("us", "UTC")}
 _CSV_ROWS = pyarrow.csv.WriteOptions(include_header=False, eol="\r\n")
 _MAY_BE_FORMULA, _NEEDS_ESCAPES = r"^[^0-9A-Za-z]", r'["\\\x00-\x1f]'
@@ -29,13 +32,12 @@ def _columns(listing: Listing[Any], rows: Rows) -> list[pa.Array]:
     return [pa.array(flat[name], _TYPES[kind]) for name, kind in listing.columns.items()]
 
 
-def _changed(texts: pa.Array, pattern: str, change: Callable[[str], str]) -> pa.Array:
-    """Only those that match `pattern` take the slow way through Python."""
-    matches = pc.match_substring_regex(texts, pattern)
-    if not matches.true_count:
+def _changed(texts: pa.Array, chosen: pa.Array, change: Callable[[str], str]) -> pa.Array:
+    """Only the `chosen` take the slow way through Python."""
+    if not chosen.true_count:
         return texts
-    changed = pa.array(map(change, texts.filter(matches).to_pylist()), pa.string())
-    return pc.replace_with_mask(texts, matches, changed)
+    changed = pa.array(map(change, texts.filter(chosen).to_pylist()), pa.string())
+    return pc.replace_with_mask(texts, chosen, changed)
 
 
 def _csv(session: Session, listing: Listing[Any]) -> Iterator[bytes]:
@@ -53,36 +55,57 @@ def _csv_rows(columns: list[pa.Array]) -> bytes:
 def _csv_cells(column: pa.Array) -> pa.Array:
     if column.type == _TYPES[datetime]:
         return pa.array([moment and iso(moment) for moment in column.to_pylist()], pa.string())
-    return _changed(column, _MAY_BE_FORMULA, guarded) if column.type == pa.string() else column
+    if column.type == pa.string():
+        return _changed(column, pc.match_substring_regex(column, _MAY_BE_FORMULA), guarded)
+    return column
 
 
 def _jsonl(session: Session, listing: Listing[Any]) -> Iterator[bytes]:
     def lines(rows: Rows) -> bytes:
         if not listing.by_column:
             return b"".join(to_json(item) + b"\n" for item in map(listing.item, rows))
-        each = pc.binary_join_element_wise(*_json_object(listing.by_column(rows)), "\n", "")
+        each = _side_by_side([*_json_object(listing.by_column(rows)), "\n"])
         [whole] = pc.binary_join(pa.ListArray.from_arrays([0, len(each)], each), "")
         return whole.as_buffer().to_pybytes()
 
     return listing.converted(session, lines)
 
 
-def _json_object(fields: Fields) -> Iterator[pa.Array | str]:
-    """Its parts: a text is the same in every line, and a column has a cell for each."""
+def _side_by_side(parts: _Parts) -> pa.Array:
+    """Each part costs a pass over the rows, so texts that follow one another are made one."""
+    fewer: list[pa.Array | str] = []
+    for is_text, run in groupby(parts, lambda part: isinstance(part, str)):
+        alike = list(run)
+        fewer += ["".join(alike)] if is_text else alike
+    return pc.binary_join_element_wise(*fewer, "")
+
+
+def _json_object(fields: Fields) -> _Parts:
     for place, (name, field) in enumerate(fields.items()):
         yield f"{',' if place else '{'}{to_json(name).decode()}:"
-        yield from _json_object(field) if isinstance(field, dict) else [_json_cells(field)]
+        yield from _json_object(field) if isinstance(field, dict) else _json_values(field)
     yield "}"
 
 
-def _json_cells(cells: Any) -> pa.Array:
+def _json_values(cells: Any) -> _Parts:
     column = pa.array(cells)
-    if column.type == pa.string():
-        escaped = _changed(column, _NEEDS_ESCAPES, lambda text: to_json(text)[1:-1].decode())
-        return pc.binary_join_element_wise('"', escaped, '"', "").fill_null("null")
-    # Arrow would write 1.0 as 1, which parses to another type.
-    numbers = to_json(column.to_numpy(zero_copy_only=False).tolist(), inf_nan_mode="null")[1:-1]
-    return pc.split_pattern(pa.array([numbers], pa.string()), ",").values
+    if column.null_count == len(column):
+        return ["null"]
+    if column.type != pa.string():
+        return [_json_numbers(column).fill_null("null")]
+    chosen = pc.match_substring_regex(column, _NEEDS_ESCAPES)
+    quoted = ['"', _changed(column, chosen, lambda text: to_json(text)[1:-1].decode()), '"']
+    return [_side_by_side(quoted).fill_null("null")] if column.null_count else quoted
+
+
+def _json_numbers(numbers: pa.Array) -> pa.Array:
+    """Arrow writes 1.0 as 1, which parses to another type, and NaN as what JSON lacks."""
+    lacks_fraction = pc.invert(pc.greater(numbers, pc.floor(numbers)))
+    return _changed(
+        numbers.cast(pa.string()),
+        lacks_fraction,
+        lambda text: to_json(float(text), inf_nan_mode="null").decode(),
+    )
 
 
 def _parquet(session: Session, listing: Listing[Any]) -> Iterator[bytes]:

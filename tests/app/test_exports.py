@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 import pytest
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
+from pydantic_core import to_json
 
 from sitgraph.app.exports import listing, writers
 from sitgraph.app.files.formulas import guarded
@@ -107,6 +108,22 @@ def test_files_of_predictions_equal_the_pages_cell_for_cell(service, order):
         assert row | numbers == {
             key: value if key in numbers else guarded(value or "") for key, value in item.items()
         }
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        [0.0, 1.0, -0.0, 0.25, -2.5, 3e-6, 1e-45, 1e12, 12345678901.5, 1e300, None],
+        [float("nan"), float("inf"), -float("inf"), 0.1],
+        ["a", None, '"\n', ""],
+        [None, None],
+    ],
+)
+def test_a_column_as_json_equals_each_cell_by_itself(cells):
+    nodes = [f"n{place}" for place in range(len(cells))]
+    lines = writers._side_by_side(writers._json_object({"node": nodes, "cell": cells}))
+    expected = [json.loads(to_json(cell, inf_nan_mode="null")) for cell in cells]
+    assert repr([json.loads(line)["cell"] for line in lines.to_pylist()]) == repr(expected)
 
 
 def test_predictions_come_with_their_texts_if_asked(service):

@@ -3,6 +3,9 @@
 import pytest
 from sqlalchemy import event
 
+from sitgraph.app.exports.listing import streamed
+from sitgraph.app.storage import plain
+
 pytestmark = pytest.mark.postgres
 SIZE = 2000
 
@@ -13,7 +16,11 @@ def rows_discarded(plan):
 
 
 @pytest.mark.parametrize("earlier_size", [90, SIZE])
-def test_no_read_of_a_new_graph_takes_quadratic_work(service, postgres, database_url, earlier_size):
+def test_no_read_of_a_new_graph_takes_quadratic_work(
+    service, postgres, database_url, monkeypatch, earlier_size
+):
+    # Or an export's query would go to the driver unseen.
+    monkeypatch.setattr(plain, "batches", streamed)
     service.create(size=earlier_size, rounds=0)
     service.work()
     postgres.run("ANALYZE", database_url)
