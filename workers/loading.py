@@ -1,6 +1,5 @@
 """Loading a large upload: check all of it, then store it in short transactions."""
 
-import gc
 import time
 from contextlib import ExitStack
 from itertools import islice
@@ -10,6 +9,7 @@ from typing import IO
 from sitgraph.app import limits
 from sitgraph.app.errors import DatabaseAway, Refusal
 from sitgraph.app.jobs import service as jobs
+from sitgraph.app.storage.bulk import large_cache
 from sitgraph.app.storage.failures import explained
 from sitgraph.app.storage.postgres import is_postgres
 from sitgraph.app.tables import Load, Question, Status
@@ -39,12 +39,9 @@ def load(lease: Lease, progress: Progress) -> None:
     request = LoadRequest(**stored.request)
     progress.expect(1)
     try:
-        with explained(), ExitStack() as stack:
-            # Or half of the time goes on searching the models' libraries for garbage.
-            gc.freeze()
-            stack.callback(gc.unfreeze)
+        with explained(), TemporaryFile() as spill, ExitStack() as stack:
             stack.callback(limits.in_force.reset, limits.in_force.set(request.limits))
-            upload = _check(lease, request, stack.enter_context(TemporaryFile()), progress)
+            upload = _check(lease, request, spill, progress)
             _store(lease, request, upload, stored.actor, progress)
     except DatabaseAway:
         raise
@@ -79,7 +76,7 @@ def _store(
     steps = islice(storing.steps(), request.stored, None)
     share = (1 - progress.done) / max(1, upload.blocks - request.stored)
     while True:
-        with lease.write() as (session, job):
+        with lease.write() as (session, job), large_cache(session):
             question = session.get_one(Question, job.question_key)
             deadline = time.monotonic() + _TRANSACTION_SECONDS
             for step in steps:

@@ -1,6 +1,7 @@
 """Writing many rows, by column name and without making objects."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -14,6 +15,7 @@ Row = dict[str, Any]
 
 # Under SQLite's cap on bound variables, and few enough rows for a short transaction.
 CHUNK_ROWS = 5000
+_LARGE_CACHE_KIB = 150_000
 
 
 def chunks(items: Iterable[T], size: int = CHUNK_ROWS) -> Iterator[list[T]]:
@@ -47,6 +49,21 @@ def insert_columns(session: Session, table: Any, columns: Mapping[str, Iterable[
     elif rows:
         marks = ", ".join("?" * len(columns))
         connection.exec_driver_sql(f"INSERT INTO {into} VALUES ({marks})", rows)
+
+
+@contextmanager
+def large_cache(session: Session) -> Iterator[None]:
+    """For rows that reach an index in no order. SQLite would read and write a page for each."""
+    if is_postgres(session):
+        yield
+        return
+    driver: Any = session.connection().connection.driver_connection
+    [usual] = driver.execute("PRAGMA cache_size").fetchone()
+    driver.execute(f"PRAGMA cache_size = -{_LARGE_CACHE_KIB}")
+    try:
+        yield
+    finally:
+        driver.execute(f"PRAGMA cache_size = {usual}")
 
 
 def insert_new_rows(session: Session, table: Any, rows: list[Row]) -> None:

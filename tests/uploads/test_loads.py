@@ -5,6 +5,7 @@ from contextlib import suppress
 
 import pytest
 
+from sitgraph.app.storage.postgres import is_postgres
 from sitgraph.app.uploads import creating
 from sitgraph.workers.leases import Lease
 from tests.uploads.forms import form, joins, nodes, refusal, upload
@@ -52,6 +53,27 @@ def test_a_job_gives_the_graph_that_a_request_would(service, large, after):
     large.work()
     assert large.get(path)["counts"]["predictions"] == 30
     assert content(large, graph) == content(service, upload(service, **FILES))
+
+
+def test_sqlite_has_a_large_cache_only_while_it_stores(large, monkeypatch):
+    def cache_size(session):
+        return session.connection().exec_driver_sql("PRAGMA cache_size").scalar()
+
+    def fail(edges, first, session, question):
+        sizes.append(cache_size(session))
+        drivers.append(session.connection().connection.driver_connection)
+        raise KeyboardInterrupt
+
+    with large.database.read() as session:
+        if is_postgres(session):
+            pytest.skip("PostgreSQL's cache is its operator's")
+        usual, sizes, drivers = cache_size(session), [], []
+    upload(large, **FILES)
+    monkeypatch.setattr(creating, "_insert_edges", fail)
+    with pytest.raises(KeyboardInterrupt):
+        large.step()
+    assert sizes[0] < 10 * usual < 0
+    assert drivers[0].execute("PRAGMA cache_size").fetchone() == (usual,)
 
 
 def test_a_job_resumes_after_a_crash(service, large, monkeypatch):
