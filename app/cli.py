@@ -9,20 +9,22 @@ from pathlib import Path
 
 from sitgraph.app.commands import (
     appeals,
+    backups,
     classes,
     graphs,
     labels,
+    local,
     parsing,
     predict,
     predictions,
-    remote,
     removal,
     rounds,
-    service,
+    samples,
+    serving,
     uploads,
 )
 from sitgraph.app.commands.output import in_options, safe
-from sitgraph.app.commands.parsing import StrictParser
+from sitgraph.app.commands.parsing import Arguments, StrictParser
 from sitgraph.app.errors import Refusal
 from sitgraph_core.backbones.registry import BUILT_IN, installed
 
@@ -34,35 +36,9 @@ def _parsers() -> tuple[StrictParser, dict[str, StrictParser]]:
         prog="sitgraph", description="Classify a text-attributed graph from about 1% of its labels."
     )
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-
-    for module in (*_DAILY_WORK, service):
+    for module in (*_DAILY_WORK, serving, backups, samples):
         module.add_to(commands.add_parser)
-
-    demo = commands.add_parser("demo", help="hide most labels of a graph and predict them")
-    demo.add_argument("--data", type=Path, help="a folder with nodes.csv and edges.csv")
-    demo.set_defaults(run=_demo)
-
-    datasets = commands.add_parser("datasets", help="get the paper's benchmarks")
-    actions = datasets.add_subparsers(required=True, metavar="ACTION")
-    get = actions.add_parser("get", help="download one and convert it to a graph folder")
-    get.add_argument("name", choices=("cora", "wiki-cs", "arxiv"))
-    get.add_argument(
-        "--out", type=Path, metavar="FOLDER", help="a new or empty folder (default: the name)"
-    )
-    get.add_argument(
-        "--from",
-        dest="given",
-        type=Path,
-        nargs="+",
-        action="extend",
-        default=[],
-        metavar="PATH",
-        help="files that you downloaded, or their folder",
-    )
-    get.set_defaults(run=_get_dataset)
-
     _add_reproduce(commands.add_parser("reproduce", help="rerun the paper's experiments"))
-
     return parser, commands.choices
 
 
@@ -83,7 +59,7 @@ def main() -> None:
         sys.exit(f"sitgraph: {safe(in_options(str(error)))}")
 
 
-def _parse() -> argparse.Namespace:
+def _parse() -> Arguments:
     """A command's options may stand between its other arguments, which subparsers do not allow."""
     parser, commands = _parsers()
     name, *rest = sys.argv[1:] or [""]
@@ -99,10 +75,14 @@ def _add_reproduce(parser: argparse.ArgumentParser) -> None:
         )
 
     parser.add_argument(
-        "graphs", type=Path, nargs="+", metavar="FOLDER", help="with nodes.csv and edges.csv"
+        "graphs",
+        type=parsing.path,
+        nargs="+",
+        metavar="FOLDER",
+        help="with nodes.csv and edges.csv",
     )
     parser.add_argument(
-        "--out", type=Path, default=Path("reproduction"), help="default: %(default)s"
+        "--out", type=parsing.path, default=Path("reproduction"), help="default: %(default)s"
     )
     add_list("--experiments", ("table1", "figure3", "table2"))
     add_list("--tasks", ("node", "link"))
@@ -123,7 +103,7 @@ def _add_reproduce(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(run=_reproduce)
 
 
-def _reproduce(arguments: argparse.Namespace) -> None:
+def _reproduce(arguments: Arguments) -> None:
     from sitgraph.workers.reproduce.plan import Protocol, plan
     from sitgraph.workers.reproduce.run import reproduce
     from sitgraph_core.config import Config, ModelSettings
@@ -137,26 +117,12 @@ def _reproduce(arguments: argparse.Namespace) -> None:
     sizes = (None, None) if arguments.full else (arguments.pool_size, arguments.test_size)
     protocol = Protocol(arguments.rounds, Config().threshold, *sizes)
     models = ModelSettings(
-        **service.read_settings().model_dump(include=set(ModelSettings.model_fields))
+        **local.read_settings().model_dump(include=set(ModelSettings.model_fields))
     )
     try:
         reproduce(arguments.graphs, trials, protocol, models, arguments.out)
     except ModelError as error:
         sys.exit(f"sitgraph: {error}")
-
-
-def _demo(arguments: argparse.Namespace) -> None:
-    from sitgraph.app.demo.run import run_demo
-
-    with remote.refusing():
-        run_demo(arguments.data)
-
-
-def _get_dataset(arguments: argparse.Namespace) -> None:
-    from sitgraph.app.datasets.service import SOURCES, get_dataset
-
-    out = (arguments.out or Path(arguments.name)).expanduser()
-    get_dataset(SOURCES[arguments.name], out, [path.expanduser() for path in arguments.given])
 
 
 if __name__ == "__main__":

@@ -4,8 +4,7 @@ from typing import TYPE_CHECKING
 
 from sitgraph.app.commands import remote
 from sitgraph.app.commands.output import Output, moment, percent
-from sitgraph.app.commands.parsing import AddParser
-from sitgraph.app.commands.remote import Arguments
+from sitgraph.app.commands.parsing import AddParser, Arguments
 
 if TYPE_CHECKING:
     from sitgraph_client import Graph

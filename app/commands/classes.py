@@ -4,8 +4,7 @@ from typing import TYPE_CHECKING
 
 from sitgraph.app.commands import parsing, remote
 from sitgraph.app.commands.output import Output, confirm
-from sitgraph.app.commands.parsing import AddParser, assigned
-from sitgraph.app.commands.remote import Arguments
+from sitgraph.app.commands.parsing import AddParser, Arguments, assigned
 from sitgraph.app.errors import Invalid
 
 if TYPE_CHECKING:

@@ -1,13 +1,12 @@
 """The options that name an upload's files and columns. The server gives them their meaning."""
 
-import argparse
 import sys
 from pathlib import Path
 from typing import Any
 
 from sitgraph.app.commands import parsing
 from sitgraph.app.commands.output import flag
-from sitgraph.app.commands.parsing import AddOption
+from sitgraph.app.commands.parsing import AddOption, Arguments
 
 TABLES = {
     "edges": "a table of source and target, and optionally weight and kind; may be repeated",
@@ -67,7 +66,7 @@ def add_for_new_graph(option: AddOption) -> None:
     option("--language", metavar="TAG", help="of the texts, such as de; it chooses the encoder")
 
 
-def for_additions(arguments: argparse.Namespace) -> dict[str, Any]:
+def for_additions(arguments: Arguments) -> dict[str, Any]:
     """As the client's keyword arguments."""
     names = ("preset", "encoding", "sheet", *_ONE_COLUMN, *_COLUMNS)
     options = {name: getattr(arguments, name) for name in names}
@@ -79,7 +78,7 @@ def for_additions(arguments: argparse.Namespace) -> dict[str, Any]:
     return options | {name: list(map(opened, paths)) or None for name, paths in several.items()}
 
 
-def for_new_graph(arguments: argparse.Namespace) -> dict[str, Any]:
+def for_new_graph(arguments: Arguments) -> dict[str, Any]:
     return for_additions(arguments) | {
         "classes": arguments.classes,
         "descriptions": parsing.assigned(arguments.describe) or None,

@@ -4,8 +4,7 @@ from typing import TYPE_CHECKING
 
 from sitgraph.app.commands import parsing, remote
 from sitgraph.app.commands.output import Output, confirm, counted, pairs, percent
-from sitgraph.app.commands.parsing import AddParser
-from sitgraph.app.commands.remote import Arguments
+from sitgraph.app.commands.parsing import AddParser, Arguments
 from sitgraph.app.errors import Invalid, quoted
 
 if TYPE_CHECKING:

@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from sitgraph.app.commands import file_options, parsing, remote
 from sitgraph.app.commands.output import Output, counted, moment, note
-from sitgraph.app.commands.parsing import AddParser
-from sitgraph.app.commands.remote import Arguments
+from sitgraph.app.commands.parsing import AddParser, Arguments
 from sitgraph.app.errors import Invalid, quoted
 
 if TYPE_CHECKING:

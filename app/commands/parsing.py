@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 from sitgraph.app.errors import Invalid, quoted
 
 T = TypeVar("T")
+Arguments = argparse.Namespace
 AddParser = Callable[..., argparse.ArgumentParser]
 # A parser's `add_argument`.
 AddOption = Callable[..., object]

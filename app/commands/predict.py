@@ -8,11 +8,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from sitgraph.app.commands import file_options, parsing, remote, reports
+from sitgraph.app.commands import file_options, local, parsing, remote, reports
 from sitgraph.app.commands.output import Output, counted, pairs
-from sitgraph.app.commands.parsing import AddParser
-from sitgraph.app.commands.remote import Arguments
-from sitgraph.app.commands.service import read_settings
+from sitgraph.app.commands.parsing import AddParser, Arguments
 from sitgraph.app.errors import Invalid
 
 _STOPPING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -41,7 +39,7 @@ def _predict(arguments: Arguments) -> None:
         format = exports.format_of(arguments.output, "predictions")
         # The output is opened first, so that a wrong path does not cost the whole run.
         with exports.whole(arguments.output) as file:
-            report = local_forms.dry_run(options, read_settings())
+            report = local_forms.dry_run(options, local.read_settings())
             reports.show(report, out)
             reports.refuse_problems(report)
             _check_labels(report["classes"])

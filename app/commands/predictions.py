@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from sitgraph.app.commands import parsing, remote
 from sitgraph.app.commands.output import Output, moment, note, pairs, percent
-from sitgraph.app.commands.parsing import AddOption, AddParser
-from sitgraph.app.commands.remote import Arguments
+from sitgraph.app.commands.parsing import AddOption, AddParser, Arguments
 from sitgraph.app.errors import Invalid
 
 if TYPE_CHECKING:

@@ -1,6 +1,5 @@
 """Commands that talk to a server: their common options, the token, and waiting."""
 
-import argparse
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -9,14 +8,12 @@ from typing import TYPE_CHECKING
 
 from sitgraph.app.commands import parsing
 from sitgraph.app.commands.output import Output, note
-from sitgraph.app.commands.parsing import AddOption, AddParser
+from sitgraph.app.commands.parsing import AddOption, AddParser, Arguments
 from sitgraph.app.errors import Refusal
 
 if TYPE_CHECKING:
     from sitgraph_client import Client, Graph
     from sitgraph_client.replies import Training
-
-Arguments = argparse.Namespace
 
 
 def server_command(

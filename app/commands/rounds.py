@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING
 from sitgraph.app.commands import parsing, remote
 from sitgraph.app.commands.graphs import show_state
 from sitgraph.app.commands.output import Output, pairs, percent
-from sitgraph.app.commands.parsing import AddParser
-from sitgraph.app.commands.remote import Arguments
+from sitgraph.app.commands.parsing import AddParser, Arguments
 from sitgraph.app.errors import Invalid, NotFound, quoted
 
 if TYPE_CHECKING:

@@ -4,8 +4,7 @@ from typing import TYPE_CHECKING
 
 from sitgraph.app.commands import file_options, parsing, remote, reports
 from sitgraph.app.commands.output import Output, counted, note
-from sitgraph.app.commands.parsing import AddOption, AddParser
-from sitgraph.app.commands.remote import Arguments
+from sitgraph.app.commands.parsing import AddOption, AddParser, Arguments
 
 if TYPE_CHECKING:
     from sitgraph_client import Client, Graph

@@ -4,11 +4,11 @@ import tempfile
 from pathlib import Path
 
 import httpx
-from rich.console import Console
 from rich.progress import BarColumn, DownloadColumn, Progress, TransferSpeedColumn
 
 from sitgraph.app.datasets.source import SourceFile
 from sitgraph.app.errors import Refusal
+from sitgraph.app.terminal import terminal
 
 _TIMEOUT_SECONDS = 60
 
@@ -21,7 +21,7 @@ class DownloadFailed(Refusal):
         )
 
 
-def download(file: SourceFile, folder: Path, console: Console) -> Path:
+def download(file: SourceFile, folder: Path) -> Path:
     path = folder / file.name
     if path.exists():
         return path
@@ -29,14 +29,14 @@ def download(file: SourceFile, folder: Path, console: Console) -> Path:
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
         partial = Path(scratch, file.name)
         try:
-            _stream(file, partial, console)
+            _stream(file, partial)
         except httpx.HTTPError as error:
             detail = " ".join(str(error).split()).rstrip(".")
             raise DownloadFailed(file, f"the connection failed ({detail})") from None
         return partial.replace(path)
 
 
-def _stream(file: SourceFile, path: Path, console: Console) -> None:
+def _stream(file: SourceFile, path: Path) -> None:
     # Some servers call a .gz file gzip-encoded, so the bytes are asked for and kept as they are.
     headers = {"Accept-Encoding": "identity"}
     with httpx.stream(
@@ -48,7 +48,7 @@ def _stream(file: SourceFile, path: Path, console: Console) -> None:
             raise DownloadFailed(file, "the server sent a web page, not the data")
         size = int(reply.headers.get("Content-Length", 0)) or None
         columns = "{task.description}", BarColumn(), DownloadColumn(), TransferSpeedColumn()
-        with Progress(*columns, console=console) as bars, path.open("wb") as output:
+        with Progress(*columns, console=terminal) as bars, path.open("wb") as output:
             bar = bars.add_task(file.name, total=size)
             for chunk in reply.iter_raw():
                 bars.advance(bar, output.write(chunk))

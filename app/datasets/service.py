@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from rich.console import Console
-
 from sitgraph.app.datasets.arxiv import ARXIV
 from sitgraph.app.datasets.checks import check
 from sitgraph.app.datasets.cora import CORA
@@ -15,9 +13,9 @@ from sitgraph.app.datasets.local_files import find_files
 from sitgraph.app.datasets.source import Source
 from sitgraph.app.datasets.wiki_cs import WIKI_CS
 from sitgraph.app.errors import Invalid
+from sitgraph.app.terminal import terminal
 
 SOURCES = {source.name: source for source in (CORA, WIKI_CS, ARXIV)}
-console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 
 def get_dataset(source: Source, out: Path, given: Sequence[Path] = ()) -> None:
@@ -27,8 +25,8 @@ def get_dataset(source: Source, out: Path, given: Sequence[Path] = ()) -> None:
         paths = find_files(source, given)
     else:
         cache = Path.home() / ".cache" / "sitgraph" / source.name
-        paths = [download(file, cache, console) for file in source.files]
-    console.print(f"Reading {' and '.join(map(str, paths))}")
+        paths = [download(file, cache) for file in source.files]
+    terminal.print(f"Reading {' and '.join(map(str, paths))}")
     try:
         graph = source.read(paths)
         check(graph, source.expected)
@@ -39,7 +37,7 @@ def get_dataset(source: Source, out: Path, given: Sequence[Path] = ()) -> None:
     if not given:
         for path in paths:
             path.unlink(missing_ok=True)
-    console.print(f"Wrote {out}: {summary(graph)}.")
+    terminal.print(f"Wrote {out}: {summary(graph)}.")
 
 
 def _remedy_for_given(source: Source) -> str:

@@ -278,6 +278,13 @@ def test_a_closed_pipe_is_quiet(sitgraph, graph, command):
     assert (result.returncode, result.stderr) == (141, b"")
 
 
+def test_a_tilde_is_the_home_folder_or_part_of_a_name(run, monkeypatch, tmp_path):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.delenv("SITGRAPH_DATABASE_URL", raising=False)
+    assert f"{tmp_path}/graph/nodes.csv" in run("demo", "--data=~/graph").err
+    assert "There is no file ~$old" in run("restore", "~$old", "--home=~/data").err
+
+
 def test_help_imports_no_library():
     command = [sys.executable, "-X", "importtime", *SITGRAPH[1:], "--help"]
     lines = subprocess.run(command, capture_output=True, text=True, check=True).stderr.splitlines()

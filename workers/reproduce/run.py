@@ -9,11 +9,11 @@ from itertools import groupby
 from pathlib import Path
 
 import transformers
-from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, TextColumn, TimeElapsedColumn
 from rich.progress import Progress as Bars
 
 from sitgraph.app.errors import Invalid
+from sitgraph.app.terminal import terminal
 from sitgraph.workers.reproduce.benchmark import Benchmark, Splits
 from sitgraph.workers.reproduce.folder import Folder
 from sitgraph.workers.reproduce.plan import Protocol, Trial
@@ -26,8 +26,6 @@ from sitgraph_core.errors import ModelError
 from sitgraph_core.hardware import Hardware
 from sitgraph_core.models import Models
 from sitgraph_core.progress import Progress
-
-console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 
 @dataclass(frozen=True)
@@ -58,7 +56,7 @@ def reproduce(
     waiting = {graph: sorted(set(trials) - set(folders[graph].results())) for graph in graphs}
     total = len(graphs) * len(trials)
     done = total - sum(map(len, waiting.values()))
-    console.print(f"{done} of {total} trials are done. If interrupted, the same command goes on.")
+    terminal.print(f"{done} of {total} trials are done. If interrupted, the same command goes on.")
     try:
         for graph, folder in folders.items():
             for _, group in groupby(waiting[graph], lambda trial: (trial.task, trial.backbone)):
@@ -68,7 +66,7 @@ def reproduce(
     finally:
         results = {graph.resolve().name: folder.results() for graph, folder in folders.items()}
         if any(results.values()):
-            console.print(f"The report is {write_report(results, protocol, out)}")
+            terminal.print(f"The report is {write_report(results, protocol, out)}")
 
 
 def _run_apart(batch: _Batch, protocol: Protocol, settings: ModelSettings) -> None:
@@ -96,7 +94,7 @@ def _run(batch: _Batch, protocol: Protocol, settings: ModelSettings) -> None:
         TimeElapsedColumn(),
         TextColumn("{task.description}", markup=False),
     )
-    with Bars(*columns, console=console, transient=True) as bars:
+    with Bars(*columns, console=terminal, transient=True) as bars:
         bar = bars.add_task("encoding", total=batch.total, completed=batch.done)
         try:
             benchmark, models = Benchmark(batch.graph), _models(batch.trials[0].backbone, settings)
@@ -112,7 +110,7 @@ def _run(batch: _Batch, protocol: Protocol, settings: ModelSettings) -> None:
                 result = run_trial(trial, split, protocol, models, batch.folder, Progress(show))
                 batch.folder.save(trial, result)
                 figures = f"accuracy {result.scores['accuracy']:.1f}"
-                console.print(
+                terminal.print(
                     f"{number}/{batch.total} {title}: {figures} in {result.seconds:.0f} s"
                 )
                 bars.advance(bar)

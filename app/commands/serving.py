@@ -1,4 +1,4 @@
-"""The commands that run and look after the service: serve, worker, backup and restore."""
+"""serve and worker: the service's own processes."""
 
 import argparse
 import logging
@@ -8,48 +8,29 @@ import socket
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
-from sitgraph.app.commands.parsing import AddParser
-
-if TYPE_CHECKING:
-    from sitgraph.app.settings import Settings
-    from sitgraph.app.storage.database import Database
+from sitgraph.app.commands import local
+from sitgraph.app.commands.parsing import AddParser, Arguments
 
 _SHUTDOWN_SECONDS, _API_START_SECONDS = 10, 5
 _LANES = ("train", "live")
 
 
 def add_to(add_parser: AddParser) -> None:
-    def command(name: str, run: Callable[[argparse.Namespace], None], help: str) -> Any:
-        parser = add_parser(name, help=help, description=help)
-        parser.add_argument(
-            "--home", type=Path, help="where SQLite's data is (default: ~/.sitgraph)"
-        )
-        parser.set_defaults(run=run)
-        return parser.add_argument
-
-    option = command("serve", _serve, "run the API, and without a broker its worker too")
+    option = local.command(
+        add_parser, "serve", _serve, "run the API, and without a broker its worker too"
+    )
     option("--host", default="127.0.0.1", help="default: %(default)s")
     option("--port", type=int, default=8000, help="default: %(default)s")
     # For a throwaway service, which must not outlive a parent that is killed.
     option("--with-parent", action="store_true", help=argparse.SUPPRESS)
 
-    option = command("worker", _work, "run a Celery worker process for each lane")
+    option = local.command(add_parser, "worker", _work, "run a Celery worker process for each lane")
     option("--lanes", type=_lanes, default=_LANES, help="train, live or train,live (the default)")
     option("--device", help="auto (the default), cpu, cuda or cuda:N")
     option("--threads", type=int, help="for the train lane (default: one for each core)")
     option("--check", action="store_true", help="only say whether this host's lanes are at work")
-
-    option = command("backup", _back_up, "write all data to one file, also while serving")
-    option("file", type=Path)
-
-    option = command("restore", _restore, "load a backup into either database, also while serving")
-    option("file", type=Path)
-    option("--replace", action="store_true", help="discard what the database holds")
 
 
 def _lanes(text: str) -> list[str]:
@@ -59,57 +40,21 @@ def _lanes(text: str) -> list[str]:
     return lanes
 
 
-def read_settings(home: Path | None = None, **options: Any) -> "Settings":
-    """Options that are not None replace the environment's."""
-    from pydantic import ValidationError
-
-    from sitgraph.app.settings import Settings
-
-    options["home"] = home and home.expanduser()
-    given = {name: value for name, value in options.items() if value is not None}
-    try:
-        return Settings(**given)
-    except ValidationError as error:
-        for each in error.errors():
-            name = str(each["loc"][0])
-            source = f"--{name}" if name in given else f"SITGRAPH_{name.upper()}"
-            print(f"{source}: {each['msg'].removeprefix('Value error, ')}", file=sys.stderr)
-        sys.exit(1)
-
-
-@contextmanager
-def _opened(settings: "Settings") -> Iterator["Database"]:
-    from sqlalchemy.exc import DatabaseError
-
-    from sitgraph.app.errors import DatabaseAway
-    from sitgraph.app.storage.database import Database
-
-    with closing(Database(settings)) as database:
-        try:
-            yield database
-        except (OSError, DatabaseError, DatabaseAway) as error:
-            cause = str(error.__cause__ or error).splitlines()[0].rstrip(".")
-            remedy = "SITGRAPH_DATABASE_URL" if settings.database_url else "--home"
-            sys.exit(
-                f"sitgraph: cannot use the data in {database.backend}: {cause}. Check {remedy}."
-            )
-
-
-def _serve(arguments: argparse.Namespace) -> None:
+def _serve(arguments: Arguments) -> None:
     import uvicorn
 
     from sitgraph.app import logs
     from sitgraph.app.api import create_api
     from sitgraph.app.auth.admin_token import token_path
 
-    settings = read_settings(arguments.home)
+    settings = local.read_settings(home=arguments.home)
     logs.configure(settings.log_level)
     try:
         family = socket.AF_INET6 if ":" in arguments.host else socket.AF_INET
         listener = socket.create_server((arguments.host, arguments.port), family=family)
     except (OSError, OverflowError) as error:
         sys.exit(f"sitgraph: cannot listen: {error}. Choose another --port or --host.")
-    with _opened(settings):
+    with local.opened(settings):
         api = create_api(settings)
     logger = logging.getLogger(__name__)
     host, port, *_ = listener.getsockname()
@@ -136,7 +81,7 @@ def _serve(arguments: argparse.Namespace) -> None:
     server.run([listener])
 
 
-def _work(arguments: argparse.Namespace) -> None:
+def _work(arguments: Arguments) -> None:
     from sitgraph.app import logs
     from sitgraph.app.jobs import presence
     from sitgraph.app.jobs.supervisor import supervised
@@ -144,14 +89,16 @@ def _work(arguments: argparse.Namespace) -> None:
     from sitgraph.app.storage.sqlite import Sqlite
     from sitgraph.app.tables import Lane
 
-    settings = read_settings(arguments.home, device=arguments.device, threads=arguments.threads)
+    settings = local.read_settings(
+        home=arguments.home, device=arguments.device, threads=arguments.threads
+    )
     if not settings.broker_url:
         sys.exit(
             "sitgraph: set SITGRAPH_BROKER_URL, here and for the API. Without a broker, "
             "`sitgraph serve` runs its own worker."
         )
     logs.configure(settings.log_level)
-    with _opened(settings) as database:
+    with local.opened(settings) as database:
         if isinstance(database.backend, Sqlite) and not _appears(database.backend.path):
             sys.exit(
                 f"sitgraph: there is no {database.backend}. Set SITGRAPH_DATABASE_URL, or --home, "
@@ -177,19 +124,3 @@ def _appears(path: Path) -> bool:
     while not path.exists() and time.monotonic() < deadline:
         time.sleep(0.1)
     return path.exists()
-
-
-def _back_up(arguments: argparse.Namespace) -> None:
-    from sitgraph.app.storage.backup import back_up
-
-    with _opened(read_settings(arguments.home)) as database:
-        back_up(database, arguments.file.expanduser())
-    print(f"Backed up {database.backend} to {arguments.file}")
-
-
-def _restore(arguments: argparse.Namespace) -> None:
-    from sitgraph.app.storage.backup import restore
-
-    with _opened(read_settings(arguments.home)) as database:
-        graphs = restore(database, arguments.file.expanduser(), replace=arguments.replace)
-    print(f"Restored {graphs} graph{'s' * (graphs != 1)} into {database.backend}")
