@@ -127,9 +127,8 @@ class Connection:
 
 def _backoff(attempt: int) -> float:
     """Random, so that clients that failed together do not come back together."""
-    return min(_FIRST_PAUSE_SECONDS * 2 ** min(attempt, 16), _LAST_PAUSE_SECONDS) * random.uniform(
-        0.5, 1
-    )
+    longest = min(_FIRST_PAUSE_SECONDS * 2 ** min(attempt, 16), _LAST_PAUSE_SECONDS)
+    return longest * random.uniform(0.5, 1)
 
 
 def _retry_after(reply: httpx.Response) -> float:

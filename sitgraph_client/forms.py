@@ -34,19 +34,15 @@ def form_of(
 ) -> Iterator[Form]:
     """`directed` is whether the server tells an edge's two ways apart."""
     given = {name: value for name, value in options.items() if value is not None}
-    sources = [(name, given.pop(name)) for name in _TABLES if name in given]
+    tables = {name: given.pop(name) for name in _TABLES if name in given}
     if is_networkx(nodes):
-        if "edges" in dict(sources):
+        if "edges" in tables:
             raise InvalidInput("A NetworkX graph brings its own edges. Add `edges` to it.")
-        sources.append(("edges", records.of_edges(nodes, both_ways=directed)))
+        tables["edges"] = records.of_edges(nodes, both_ways=directed)
         nodes = records.of_nodes(nodes, bare_ones=not upserting)
-    if isinstance(edges := dict(sources).get("edges"), list) and edges and _is_file(edges[0]):
-        sources = [
-            *(("edges", file) for file in edges),
-            *(each for each in sources if each[0] != "edges"),
-        ]
     if nodes is not None:
-        sources = [*(("nodes", source) for source in _several(nodes)), *sources]
+        tables = {"nodes": nodes} | tables
+    sources = [(name, each) for name, table in tables.items() for each in _several(name, table)]
     if not sources:
         raise InvalidInput("There is nothing to send. Give nodes, edges, engagements or labels.")
     form = Form({name: _field(name, value) for name, value in given.items()})
@@ -64,10 +60,14 @@ def form_of(
         yield form
 
 
-def _several(nodes: Any) -> Iterable[Any]:
+def _several(name: str, given: Any) -> Iterable[Any]:
     """A list holds either several tables or the rows of one."""
-    is_list = isinstance(nodes, list | tuple)
-    return nodes if is_list and nodes and not isinstance(nodes[0], Mapping) else [nodes]
+    if not (isinstance(given, list | tuple) and given):
+        return [given]
+    if name == "nodes" and not isinstance(given[0], Mapping):
+        return given
+    # A tuple of two ids would pass for two paths.
+    return given if name == "edges" and isinstance(given, list) and _is_file(given[0]) else [given]
 
 
 def _field(name: str, value: Any) -> str:

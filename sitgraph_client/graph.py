@@ -225,8 +225,7 @@ class Graph:
 
     def label(self, labels: Labels, *, new_classes: Iterable[str] = ()) -> replies.Labelled:
         """Classes by node, or dicts with `label` and either `node` or `source` and `target`."""
-        given = records.of_labels(labels) if records.is_by_node(labels) else labels
-        body = {"labels": listed(given), "new_classes": listed(new_classes)}
+        body = {"labels": _label_rows(labels), "new_classes": listed(new_classes)}
         return self._request("POST", "/labels", body)
 
     def withdraw(self, nodes: Ids | Iterable[Mapping[str, str]]) -> replies.Training:
@@ -252,8 +251,7 @@ class Graph:
 
     def confirm(self, labels: Labels) -> None:
         """Keep these labels as they stand, so that they are suspect no more."""
-        given = records.of_labels(labels) if records.is_by_node(labels) else labels
-        self._request("POST", "/suspect-labels/confirm", {"labels": listed(given)})
+        self._request("POST", "/suspect-labels/confirm", {"labels": _label_rows(labels)})
 
     # Several reviewers
 
@@ -397,3 +395,7 @@ class NewGraph(Graph):
     def __init__(self, connection: Connection, created: replies.GraphCreated) -> None:
         super().__init__(connection, created["id"])
         self.created = created
+
+
+def _label_rows(labels: Labels) -> list[Any]:
+    return listed(records.of_labels(labels) if records.is_by_node(labels) else labels)

@@ -76,20 +76,20 @@ class SideTable(Roles):
 
         ends = {"source": cells.identifier, "target": cells.identifier}
         kind = partial(cells.kind, is_spreadsheet=self.table.is_spreadsheet)
-        yield from self._rows("edges", ends | {"weight": weight, "kind": kind})
+        yield from self._rows(ends | {"weight": weight, "kind": kind})
         if doubt := numbers.doubt():
             self.findings.problem(f"{self.table.name}, column {self.chosen['weight'][0]}: {doubt}")
 
     def engagements(self) -> Iterator[Rows[tuple[str, str]]]:
-        return self._rows("edges", {"user": cells.user, "node": cells.identifier}, "user")
+        return self._rows({"user": cells.user, "node": cells.identifier}, "user")
 
     def labels(self, is_class: Callable[[str], bool] | None) -> Iterator[Rows[tuple[str, str]]]:
         readers = {"node": cells.identifier, "label": partial(cells.label, is_class=is_class)}
-        return self._rows("edges", readers, "label")
+        return self._rows(readers, "label")
 
     def pairs(self) -> Iterator[Rows[tuple[str, str, str]]]:
         readers = {"source": cells.identifier, "target": cells.identifier, "label": cells.text}
-        yield from self._rows("edges", readers)
+        yield from self._rows(readers)
         if not self.size:
             raise Invalid(
                 f"{self.table.name} has no rows. To learn links from the edges, leave it out."
@@ -99,11 +99,9 @@ class SideTable(Roles):
         columns = self.chosen[self._roles[field]] if field else []
         return self.table.where(place, columns[0] if columns else None)
 
-    def _rows(
-        self, limit_name: str, readers: Mapping[str, Any], needed: str | None = None
-    ) -> Iterator[Rows[Any]]:
+    def _rows(self, readers: Mapping[str, Any], needed: str | None = None) -> Iterator[Rows[Any]]:
         """Tuples in the order of `readers`. A row whose `needed` field is empty says nothing."""
-        for batch in self.batches(limit_name):
+        for batch in self.batches("edges"):
             if "label" in readers:
                 count_ties(batch, self.chosen["labels_label"], self.findings)
                 batch = expert_labels(batch, self.table.name, self.chosen["labels_label"])
