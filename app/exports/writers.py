@@ -88,9 +88,10 @@ def _json_object(fields: Fields) -> _Parts:
 
 
 def _json_values(cells: Any) -> _Parts:
+    # Most batches have one round and one model.
+    if isinstance(cells, list) and cells.count(cells[0]) == len(cells):
+        return [to_json(cells[0], inf_nan_mode="null").decode()]
     column = pa.array(cells)
-    if column.null_count == len(column):
-        return ["null"]
     if column.type != pa.string():
         return [_json_numbers(column).fill_null("null")]
     chosen = pc.match_substring_regex(column, _NEEDS_ESCAPES)

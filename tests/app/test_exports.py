@@ -117,6 +117,8 @@ def test_files_of_predictions_equal_the_pages_cell_for_cell(service, order):
         [float("nan"), float("inf"), -float("inf"), 0.1],
         ["a", None, '"\n', ""],
         [None, None],
+        ["same", "same"],
+        [1.0, 1.0],
     ],
 )
 def test_a_column_as_json_equals_each_cell_by_itself(cells):
