@@ -37,7 +37,13 @@ function Reasons({ graph, why }) {
       <ul class="explore-list">
         ${drivers.map((driver) => {
           const about = html`<${Verdict} graph=${graph} of=${driver} />`;
-          return html`<${PostRow} key=${driver.node} node=${driver.node} text=${driver.text} about=${about} limit=${160} />`;
+          return html`<${PostRow}
+            key=${driver.node}
+            node=${driver.node}
+            text=${driver.text}
+            about=${about}
+            limit=${160}
+          />`;
         })}
       </ul>`;
   const isOverruled = prediction.label !== answer.label;

@@ -27,7 +27,11 @@ export function Filters({ graph, view, query }) {
   <//>`;
   const classes = [...new Set([...graph.classes, query.label].filter(Boolean))];
   return html`<section class="card stack" aria-label="Filters">
-    <form class="row explore-search" role="search" onSubmit=${(/** @type {Event} */ event) => event.preventDefault()}>
+    <form
+      class="row explore-search"
+      role="search"
+      onSubmit=${(/** @type {Event} */ event) => event.preventDefault()}
+    >
       <${Entry}
         type="search"
         dir="auto"

@@ -38,7 +38,9 @@ function AmongQuestions({ names: [question, ...rest], ...props }) {
 /** @param {Props} props */
 function Offer({ graph, me }) {
   if (!graph.counts.edges) {
-    return html`<p class="muted">They are learned from direct links, such as replies, and this graph has none.</p>`;
+    return html`<p class="muted">
+      They are learned from direct links, such as replies, and this graph has none.
+    </p>`;
   }
   async function add() {
     let name = "links";

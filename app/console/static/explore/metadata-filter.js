@@ -52,7 +52,11 @@ export function MetadataFilter({ graph, chosen }) {
       column &&
       html`
         <${Field} label="Metadata column">
-          <${Select} options=${columns.map(({ name }) => [name, name])} value=${column.name} onChange=${pick} />
+          <${Select}
+            options=${columns.map(({ name }) => [name, name])}
+            value=${column.name}
+            onChange=${pick}
+          />
         <//>
         <${Field} label="Has the value"><input dir="auto" required list=${listId} autocomplete="off" /><//>
         <datalist id=${listId}>

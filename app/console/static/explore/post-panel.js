@@ -107,5 +107,8 @@ function Standing({ graph, me, post }) {
   return html`
     <${Await} for=${served}>${verdict}<//>
     ${may(me, "reviewer") && html`<${LabelForm} graph=${graph} me=${me} post=${post} votes=${votes} />`}
-    ${votes.length > 0 && html`<${Part} title="Votes and notes"><${VoteList} graph=${graph} votes=${votes} /><//>`}`;
+    ${
+      votes.length > 0 &&
+      html`<${Part} title="Votes and notes"><${VoteList} graph=${graph} votes=${votes} /><//>`
+    }`;
 }

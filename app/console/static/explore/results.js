@@ -26,7 +26,13 @@ export function Results({ graph, view, open }) {
   function row(item) {
     const node = "node" in item ? item.node : item.id;
     const about = html`<${Verdict} graph=${graph} of=${item} />`;
-    return html`<${PostRow} key=${node} node=${node} text=${item.text} about=${about} isOpen=${node === open} />`;
+    return html`<${PostRow}
+      key=${node}
+      node=${node}
+      text=${item.text}
+      about=${about}
+      isOpen=${node === open}
+    />`;
   }
   /** @param {Page<Item>} page */
   const list = ({ items }) =>
@@ -40,7 +46,10 @@ export function Results({ graph, view, open }) {
     <//>`;
   }
   return html`<section class="card stack" aria-label="Posts">
-    <div class="row spread"><${Count} graph=${graph} view=${view} /><${Export} graph=${graph} view=${view} /></div>
+    <div class="row spread">
+      <${Count} graph=${graph} view=${view} />
+      <${Export} graph=${graph} view=${view} />
+    </div>
     <${Coverage} graph=${graph} view=${view} />
     <${Await} for=${pages}>${list}<//>
     ${pages.pager && html`<div onClick=${backToTop}>${pages.pager}</div>`}
@@ -97,7 +106,8 @@ function Coverage({ graph: { config, counts }, view }) {
   return (
     waiting > 0 &&
     html`<${Notice}>
-      ${counted(waiting, "new post")} will be listed once predicted. <a href=${linkWith(all)}>Show all posts now</a>
+      ${counted(waiting, "new post")} will be listed once predicted.${" "}
+      <a href=${linkWith(all)}>Show all posts now</a>
     <//>`
   );
 }

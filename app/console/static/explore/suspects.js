@@ -41,10 +41,16 @@ export function Suspects({ graph, me, open }) {
   }
   /** @param {Api["SuspectLabel"]} suspect */
   const row = (suspect) =>
-    html`<${PostRow} key=${suspect.node} node=${suspect.node} text=${suspect.text} isOpen=${suspect.node === open}>
+    html`<${PostRow}
+      key=${suspect.node}
+      node=${suspect.node}
+      text=${suspect.text}
+      isOpen=${suspect.node === open}
+    >
       <p>
         Labelled <${ClassTag} graph=${graph} name=${suspect.label} />, but the other labels point
-        to <${ClassTag} graph=${graph} name=${suspect.suggested} /> (${percent(suspect.suggested_probability)}).
+        to <${ClassTag} graph=${graph} name=${suspect.suggested} />${" "}
+        (${percent(suspect.suggested_probability)}).
       </p>
       ${mayLabel && choices(suspect)}
     <//>`;
@@ -59,7 +65,8 @@ export function Suspects({ graph, me, open }) {
     <h2 tabindex="-1">Labels worth a second look</h2>
     <p class="muted">
       A model that learned from all the other labels disagrees with these, the most doubtful first.
-      It can be wrong. ${mayLabel ? "To choose a third class, open the post." : "A reviewer can keep or change them."}
+      It can be wrong.${" "}
+      ${mayLabel ? "To choose a third class, open the post." : "A reviewer can keep or change them."}
     </p>
     ${outcome}
     <${Await} for=${loaded}>${list}<//>

@@ -49,7 +49,10 @@ export function Form({ onSubmit, submit, danger, disabled, beside, children }) {
   </form>`;
 }
 
-/** Open for as long as it is rendered. @param {{title: Children, onClose: () => void, children: Children}} props */
+/**
+ * Open for as long as it is rendered.
+ * @param {{title: Children, onClose: () => void, children: Children}} props
+ */
 export function Dialog({ title, onClose, children }) {
   const [dialog, id] = [useRef(/** @type {HTMLDialogElement | null} */ (null)), useId()];
   useLayoutEffect(() => {

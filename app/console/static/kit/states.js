@@ -41,8 +41,9 @@ export function JobProgress({ job, brief }) {
   const name = WORK[job.kind] ?? job.kind;
   const left = job.seconds_left === null ? "" : `, ${duration(job.seconds_left)} left`;
   const state = job.phase ? `${job.phase}, ${percent(job.progress)}${left}` : "about to start";
+  const waiting = job.waiting_for && brief ? "waiting for a worker" : job.waiting_for;
   return html`<div class="job">
-    <span>${name}: <span class="muted">${job.waiting_for ? (brief ? "waiting for a worker" : job.waiting_for) : state}</span></span>
+    <span>${name}: <span class="muted">${waiting || state}</span></span>
     <progress aria-label=${name} value=${job.progress} />
   </div>`;
 }

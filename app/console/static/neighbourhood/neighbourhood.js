@@ -25,7 +25,9 @@ export function Neighbourhood({ graph, of, linkTo, revealed }) {
       ${of.items.map(({ node, text, label, ties }, position) => {
         const relation = html`<${Name} of=${[...new Set(ties.map(inWords))].join(" · ")} />`;
         return html`<li key=${node}>
-          <span class="near-letter" style=${{ "--colour": classColour(graph, label) }}>${letter(position)}</span>
+          <span class="near-letter" style=${{ "--colour": classColour(graph, label) }}>
+            ${letter(position)}
+          </span>
           <div class="row spread">
             <small class="muted">${linkTo ? html`<a href=${linkTo(node)}>${relation}</a>` : relation}</small>
             ${label !== null && html`<${ClassTag} graph=${graph} name=${label} />`}

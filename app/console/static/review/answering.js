@@ -31,17 +31,28 @@ export function Answering({ graph, desk, item }) {
       <${KeyButton} letter="g" onPress=${() => setGuessed(item)}>Show the guess<//>
       ${
         guessed === item &&
-        html`<${Guess} graph=${graph} node=${item.node} lead="The model's guess:" onShown=${() => desk.amend(item, { sawGuess: true })} />`
+        html`<${Guess}
+          graph=${graph}
+          node=${item.node}
+          lead="The model's guess:"
+          onShown=${() => desk.amend(item, { sawGuess: true })}
+        />`
       }
     </div>
-    ${item.note && html`<${Notice}>This note goes with your answer:<${Post} text=${item.note} revealed /><//>`}
+    ${
+      item.note &&
+      html`<${Notice}>This note goes with your answer:<${Post} text=${item.note} revealed /><//>`
+    }
     ${
       item.isTaken &&
       html`<${Notice} tone="warning">
         Meanwhile this post was edited or removed, or went to somebody else. You can skip it.
       <//>`
     }
-    ${isNoting && html`<${NoteDialog} note=${item.note} onDone=${keepNote} onClose=${() => setNoting(false)} />`}`;
+    ${
+      isNoting &&
+      html`<${NoteDialog} note=${item.note} onDone=${keepNote} onClose=${() => setNoting(false)} />`
+    }`;
 }
 
 /** @param {{note?: string, onDone: (note: string) => void, onClose: () => void}} props */
@@ -53,9 +64,20 @@ function NoteDialog({ note, onDone, onClose }) {
     onDone(event.currentTarget.value);
   }
   return html`<${Dialog} title="Add a note" onClose=${onClose}>
-    <${Form} submit="Keep the note" onSubmit=${(/** @type {FormData} */ fields) => onDone(`${fields.get("note")}`)}>
+    <${Form}
+      submit="Keep the note"
+      onSubmit=${(/** @type {FormData} */ fields) => onDone(`${fields.get("note")}`)}
+    >
       <${Field} label="Note" hint="It is stored with your answer. Enter keeps it, and Esc goes back.">
-        <textarea name="note" rows="3" maxlength="2000" dir="auto" autofocus defaultValue=${note} onKeyDown=${keepOnEnter} />
+        <textarea
+          name="note"
+          rows="3"
+          maxlength="2000"
+          dir="auto"
+          autofocus
+          defaultValue=${note}
+          onKeyDown=${keepOnEnter}
+        />
       <//>
     <//>
   <//>`;

@@ -51,7 +51,10 @@ function Finder({ graph, onChoose }) {
   }
   return html`
     <form onSubmit=${chooseFirst}>
-      <${Field} label="Name" hint=${names.length ? "Enter chooses the first." : "No class has that in its name."}>
+      <${Field}
+        label="Name"
+        hint=${names.length ? "Enter chooses the first." : "No class has that in its name."}
+      >
         <input autofocus dir="auto" onInput=${(/** @type {Event} */ event) => setTyped(entered(event))} />
       <//>
     </form>

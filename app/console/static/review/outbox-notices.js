@@ -29,7 +29,8 @@ export function OutboxNotices({ me }) {
       trouble &&
       waiting > 0 &&
       html`<${Notice} tone="warning">
-        ${counted(waiting, "answer is", "answers are")} saved in this browser, and will be sent as soon as the server can be reached.
+        ${counted(waiting, "answer is", "answers are")} saved in this browser, and will be sent as
+        soon as the server can be reached.
       <//>`
     }
     ${entries.map(
@@ -37,7 +38,8 @@ export function OutboxNotices({ me }) {
         entry.refusal &&
         html`<${Notice} key=${entry.key} tone="error">
           Your answer “<${Name} of=${entry.body.label ?? entry.body.answer ?? "undo"} />”${" "}
-          ${entry.body.node && html`for <${Name} of=${entry.body.node} />`} was not stored. ${entry.refusal}${" "}
+          ${entry.body.node && html`for <${Name} of=${entry.body.node} />`} was not stored.${" "}
+          ${entry.refusal}${" "}
           <button type="button" class="quiet" onClick=${() => discard(entry)}>Dismiss</button>
           ${entry.body.note && html`<${Post} text=${entry.body.note} />`}
         <//>`,

@@ -20,7 +20,11 @@ export function Review(props) {
   const { graph, me } = props;
   if (!graph.counts.nodes) {
     return html`<${Empty} title=${graph.busy ? "The posts are being loaded" : "There are no posts"}>
-      ${graph.busy ? "Reviewing starts here as soon as they are in." : "An operator can add some in Settings."}
+      ${
+        graph.busy
+          ? "Reviewing starts here as soon as they are in."
+          : "An operator can add some in Settings."
+      }
     <//>`;
   }
   if (graph.classes.length < 2) {
@@ -84,7 +88,8 @@ function Lull({ desk }) {
     ${
       desk.ordering.class
         ? "More of this kind appear when the model has learned from the latest labels."
-        : "The other posts are labelled, with colleagues, or have your answer. Any that come free appear here."
+        : "The other posts are labelled, with colleagues, or have your answer. " +
+          "Any that come free appear here."
     }${" "}
     <button type="button" class="quiet" onClick=${() => desk.recallSkipped()}>Show what I skipped</button>
   <//>`;
@@ -107,7 +112,12 @@ function LastAnswer({ graph, desk }) {
     <span>Last post: you chose <${ClassTag} graph=${graph} name=${choice.label} /></span>
     ${
       hasGuess &&
-      html`<${Guess} graph=${graph} node=${item.node} lead="and the model had guessed" onShown=${() => desk.amend(item, { sawGuess: true })} />`
+      html`<${Guess}
+        graph=${graph}
+        node=${item.node}
+        lead="and the model had guessed"
+        onShown=${() => desk.amend(item, { sawGuess: true })}
+      />`
     }`;
 }
 

@@ -9,7 +9,9 @@ import { DraftView, SendForm } from "../upload/draft-view.js";
 /** @param {Api["NodesStored"]} stored */
 function outcome({ loading, added, edited, unchanged, edges }) {
   if (loading) return "The files have arrived. They are large, so they load in the background.";
-  const posts = `${counted(added, "post")} added, ${count(edited)} changed and ${count(unchanged)} already there`;
+  const posts =
+    `${counted(added, "post")} added, ${count(edited)} changed ` +
+    `and ${count(unchanged)} already there`;
   return `${posts}; ${counted(edges, "link")} added.`;
 }
 
@@ -42,7 +44,10 @@ function Known({ report: { known_nodes: known, replaced_texts: replaced } }) {
   const has = `The graph has ${counted(known, "post")} with the same id already`;
   if (!replaced) return html`<p>${has}. No text changes.</p>`;
   return html`<${Notice} tone="warning"><div class="stack">
-    <p>${has}, ${count(replaced)} with another text. If yours are other posts, choose “None” under “Post id”.</p>
+    <p>
+      ${has}, ${count(replaced)} with another text. If yours are other posts, choose “None” under
+      “Post id”.
+    </p>
     <label key=${replaced}>
       <input type="checkbox" required />
       ${` Replace ${counted(replaced, "text")}. Labels of the old ones no longer count.`}

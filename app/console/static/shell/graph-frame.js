@@ -91,7 +91,8 @@ function JobFailure({ graph, me }) {
     write("POST", graphUrl(graph, graph.counts.predictions ? "/rounds" : "/queue"));
   const remedy = graph.counts.nodes
     ? html`<${Action} class="quiet" onClick=${retry}>Try again<//>`
-    : html`Delete this graph in <a href=${screenLink(graph, "settings")}>Settings</a>, and upload the mended file.`;
+    : html`Delete this graph in <a href=${screenLink(graph, "settings")}>Settings</a>, and upload
+      the mended file.`;
   return html`<${Notice} tone="error">
     The latest job failed. ${graph.error} ${may(me, "operator") ? remedy : "An operator can try it again."}
   <//>`;

@@ -34,8 +34,16 @@ export function TopBar({ me, route }) {
       <label>
         <input type="checkbox" checked=${isBlurring} onChange=${() => blurring.set(!isBlurring)} /> Blur text
       </label>
-      <${Select} aria-label="Theme" options=${THEMES} value=${useStore(theme)} onChange=${theme.set.bind(theme)} />
-      <span><${Name} of=${me.name} /> ${me.name !== me.role && html`<span class="muted">(${me.role})</span>`}</span>
+      <${Select}
+        aria-label="Theme"
+        options=${THEMES}
+        value=${useStore(theme)}
+        onChange=${theme.set.bind(theme)}
+      />
+      <span>
+        <${Name} of=${me.name} />${" "}
+        ${me.name !== me.role && html`<span class="muted">(${me.role})</span>`}
+      </span>
       <button type="button" onClick=${signOut}>Sign out</button>
     </div>
   </header>`;

@@ -57,7 +57,12 @@ export function Adjudication({ graph, standing }) {
   /** @param {boolean} revealed */
   const deciding = (revealed) => html`
     <${Card} title="Votes">
-      ${item.label !== null && html`<p>Until you decide, it keeps its label <${ClassTag} graph=${graph} name=${item.label} /></p>`}
+      ${
+        item.label !== null &&
+        html`<p>
+          Until you decide, it keeps its label <${ClassTag} graph=${graph} name=${item.label} />
+        </p>`
+      }
       <${VoteList} key=${item.node} graph=${graph} votes=${item.votes} revealed=${revealed} />
     <//>
     <${ClassKeys} graph=${graph} onChoose=${decide} />
@@ -70,6 +75,7 @@ export function Adjudication({ graph, standing }) {
     ${() =>
       item
         ? html`<${Bench} graph=${graph} item=${item} near=${near.data}>${deciding}<//>`
-        : html`<${Failure} error=${error} /><${Empty} title="Nothing is waiting">${NONE[standing]} ${latest}<//>`}
+        : html`<${Failure} error=${error} />
+          <${Empty} title="Nothing is waiting">${NONE[standing]} ${latest}<//>`}
   <//>`;
 }

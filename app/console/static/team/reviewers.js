@@ -33,7 +33,12 @@ export function Reviewers({ graph, me }) {
   const table = ({ items }) =>
     items.length
       ? html`
-        <${Table} label="Reviewers" items=${items} columns=${COLUMNS} numeric=${Object.keys(COLUMNS).slice(1)} />
+        <${Table}
+          label="Reviewers"
+          items=${items}
+          columns=${COLUMNS}
+          numeric=${Object.keys(COLUMNS).slice(1)}
+        />
         <small class="muted">
           Pace is the median time for a post. Agreement is with colleagues' votes on the same posts.
           Overruled counts the votes that differ from the final label.
@@ -65,7 +70,8 @@ function VotesNeeded({ graph, me }) {
     <p class="muted">
       Reviewers do not see each other's votes. If they disagree, or one escalates, the post waits for
       an operator, and the model does not learn from it until then. Each reviewer needs a token in
-      their own name, ${may(me, "admin") ? html`which you can make in <a href="#/admin">Admin</a>` : "from an admin"}.
+      their own name,${" "}
+      ${may(me, "admin") ? html`which you can make in <a href="#/admin">Admin</a>` : "from an admin"}.
     </p>
   <//>`;
 }

@@ -15,7 +15,11 @@ export const VoteList = ({ graph, votes, revealed }) =>
       (vote) => html`<li>
         <div class="row">
           <strong><${Name} of=${vote.reviewer} /></strong>
-          ${vote.label === null ? WITHOUT_LABEL[vote.answer] : html`<${ClassTag} graph=${graph} name=${vote.label} />`}
+          ${
+            vote.label === null
+              ? WITHOUT_LABEL[vote.answer]
+              : html`<${ClassTag} graph=${graph} name=${vote.label} />`
+          }
           <small class="muted">
             ${moment(vote.created_at)}${vote.saw_guess && ", after seeing the model's guess"}
           </small>
