@@ -25,6 +25,10 @@ class Plan:
         return bool(self.merged or self.retired)
 
     @property
+    def first_added(self) -> int:
+        return len(self.fates) - len(self.merged | self.retired)
+
+    @property
     def going(self) -> set[int]:
         return self.renamed | self.merged | self.retired
 

@@ -53,11 +53,12 @@ def _outcome(session: Session, question: Question, planned: Plan) -> ClassesChan
         is_set_of(question), PredictionSet.kept, PredictionSet.round_id.is_not(None)
     )
     lost = set(session.scalars(rounds)) - sets_in_use(session, question)
+    restorable = labels.restorable(session, question, planned.classes, planned.first_added)
     touched = Touched(
         labels_renamed=sum(labelled[number] for number in planned.renamed),
         labels_merged=sum(labelled[number] for number in planned.merged),
         labels_reopened=sum(labelled[number] for number in planned.retired),
-        labels_restored=len(_restorable(session, question, planned)),
+        labels_restored=len(restorable),
         predictions=sum(predicted[number] for number in planned.going),
         webhooks=sum(
             bool(going & {*each.thresholds}) for each in webhooks_of(session, question.key)
@@ -76,7 +77,6 @@ def _outcome(session: Session, question: Question, planned: Plan) -> ClassesChan
 def change(session: Session, question: Question, body: ClassChange, actor: str) -> ClassesChanged:
     planned = plan(question, body)
     reply = _outcome(session, question, planned)
-    restored = _restorable(session, question, planned)
     if planned.going:
         jobs.cancel_running(session, question, _STOPPED)
         _move_thresholds(session, question, planned)
@@ -85,16 +85,11 @@ def change(session: Session, question: Question, body: ClassChange, actor: str) 
         if planned.renumbers:
             renumber(session, question, planned)
         question.classes, question.descriptions = planned.classes.names, planned.descriptions
-    labels.record(session, question, restored, actor, Cause.CLASS_RESTORED)
+    labels.restore(session, question, planned.first_added, actor)
     tally_unsettled(session, question)
     # A language model answers with the classes' names, so its weights do not outlast one.
     training = labels.retrain(session, question, afresh=bool(planned.going))
     return reply.model_copy(update=dict(training))
-
-
-def _restorable(session: Session, question: Question, planned: Plan) -> dict[int, int]:
-    first_added = len(planned.fates) - len(planned.merged | planned.retired)
-    return labels.restorable(session, question, planned.classes, first_added)
 
 
 def _move_labels(session: Session, question: Question, planned: Plan, actor: str) -> None:

@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from sitgraph.app import limits
 from sitgraph.app.errors import Invalid, quoted
+from sitgraph.app.tables import Question
 
 T = TypeVar("T")
 _MAX_LISTED = 12
@@ -72,3 +73,12 @@ class Classes:
         listed = ", ".join(map(quoted, self.names[:_MAX_LISTED])) or "not yet known"
         more = ", …" if len(self.names) > _MAX_LISTED else ""
         raise Invalid(f"{message} The classes are {listed}{more}. {remedy}".rstrip())
+
+
+def grown(question: Question, labels: Iterable[str], new_classes: Iterable[str] = ()) -> Classes:
+    """Add `new_classes`. Until there are two, labels name the classes."""
+    classes = Classes(question.classes).extended(new_classes)
+    if len(classes.names) < 2:
+        classes = classes.extended(labels)
+    question.classes = classes.names
+    return classes

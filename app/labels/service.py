@@ -5,13 +5,11 @@ from collections.abc import Iterable, Mapping
 from sqlalchemy import delete, exists, select, update
 from sqlalchemy.orm import Session
 
-from sitgraph.app.errors import Invalid, quoted
 from sitgraph.app.history.recording import changing
 from sitgraph.app.jobs import service as jobs
 from sitgraph.app.labels import events
 from sitgraph.app.labels.classes import Classes
-from sitgraph.app.labels.schemas import DescriptionsUpdate, LabelsCreate, Training
-from sitgraph.app.labels.subjects import subjects_of
+from sitgraph.app.labels.schemas import DescriptionsUpdate, Training
 from sitgraph.app.promotion import service as promotion
 from sitgraph.app.rounds import service as rounds
 from sitgraph.app.storage.bulk import chunks, insert_rows
@@ -29,47 +27,6 @@ from sitgraph.app.tables import (
 )
 
 NOTHING_NEW = Training(round=None, reason="No label that a model learns from has changed.")
-AUDIT_ONLY = Training(
-    round=None, reason="These labels answer the audit, so nothing learns from them."
-)
-
-
-def checked(session: Session, question: Question, body: LabelsCreate) -> dict[int, int]:
-    """Each subject's class, once the classes that the request brings have been added."""
-    if body.new_classes and question.is_link:
-        raise Invalid("new_classes: a pair is either `linked` or `unlinked`. Remove it.")
-    subjects = subjects_of(session, question, body.labels)
-    classes = grown(question, [label.label for label in body.labels], body.new_classes)
-    remedy = "" if question.is_link else "To add one, list it in new_classes."
-    class_by_subject: dict[int, int] = {}
-    for row, (subject, label) in enumerate(zip(subjects, body.labels, strict=True)):
-        chosen = classes.number(label.label, f"labels[{row}].label", remedy)
-        if class_by_subject.setdefault(subject, chosen) != chosen:
-            named = f"node {quoted(label.node)} has" if label.node else "these two nodes have"
-            raise Invalid(
-                f"labels[{row}]: {named} another label earlier in this request. Send one."
-            )
-    return class_by_subject
-
-
-def store(
-    session: Session, question: Question, given: Mapping[int, int], actor: str, known_classes: int
-) -> bool:
-    """Those past `known_classes` get back what they had. Returns whether to learn again."""
-    learned = record(session, question, given, actor)
-    if has_grown := len(question.classes) > known_classes:
-        restored = restorable(session, question, Classes(question.classes), known_classes)
-        record(session, question, restored, actor, Cause.CLASS_RESTORED)
-    return learned or has_grown
-
-
-def grown(question: Question, labels: Iterable[str], new_classes: Iterable[str] = ()) -> Classes:
-    """Add `new_classes`. Until there are two, labels name the classes."""
-    classes = Classes(question.classes).extended(new_classes)
-    if len(classes.names) < 2:
-        classes = classes.extended(labels)
-    question.classes = classes.names
-    return classes
 
 
 def restorable(
@@ -84,6 +41,12 @@ def restorable(
         if label in classes
     }
     return {node: number for node, number in found.items() if number >= first_added}
+
+
+def restore(session: Session, question: Question, first_added: int, actor: str) -> None:
+    """The classes from `first_added` on get back the labels that they had when they retired."""
+    restored = restorable(session, question, Classes(question.classes), first_added)
+    record(session, question, restored, actor, Cause.CLASS_RESTORED)
 
 
 def classes_of(session: Session, question: Question, nodes: Iterable[int]) -> dict[int, int]:
@@ -109,8 +72,10 @@ def record(
     cause: Cause = Cause.GIVEN,
 ) -> bool:
     """Store checked labels. Returns whether any is for training."""
-    held_out, own = _held_out(session, question), {"question_key": question.key}
+    learned, own = False, {"question_key": question.key}
     for subjects in chunks(class_by_subject):
+        held_out = _held_out(session, question, subjects)
+        learned |= len(held_out) < len(subjects)
         rows, verdicts = [], dict[int, events.Verdict]()
         for subject in subjects:
             number = class_by_subject[subject]
@@ -121,10 +86,10 @@ def record(
         with changing(session, question, subjects):
             session.execute(delete(Label).filter_by(**own).where(Label.subject.in_(subjects)))
             insert_rows(session, Label, rows)
-        _settle(session, question, subjects)
+        _stop_waiting(session, question, subjects)
         if cause != Cause.VOTED:
             close_votes(session, question, subjects)
-    return not held_out.issuperset(class_by_subject)
+    return learned
 
 
 def record_drawn(session: Session, question: Question, class_by_code: Mapping[int, int]) -> None:
@@ -141,7 +106,7 @@ def withdraw(session: Session, question: Question, subjects: list[int], actor: s
     for chunk in chunks(subjects):
         with changing(session, question, chunk):
             learned |= take_away(session, question, chunk, Cause.WITHDRAWN, actor)
-        _settle(session, question, chunk)
+        _stop_waiting(session, question, chunk)
         close_votes(session, question, chunk)
     return learned
 
@@ -177,22 +142,28 @@ def take_away(
     return any(row.purpose != Purpose.AUDIT for row in taken)
 
 
-def _settle(session: Session, question: Question, subjects: list[int]) -> None:
+def _stop_waiting(session: Session, question: Question, subjects: list[int]) -> None:
     if not question.is_link:
         own = delete(Reopened).filter_by(question_key=question.key)
         session.execute(own.where(Reopened.node.in_(subjects)))
 
 
-def _held_out(session: Session, question: Question) -> set[int]:
-    """The nodes of an open audit, but for any that had a training label before it was drawn."""
+def _held_out(session: Session, question: Question, nodes: list[int]) -> set[int]:
+    """Those that an open audit has drawn, but for any that had a training label before that."""
+    if question.is_link:
+        return set()
     trained = exists().where(
         is_label_of(question, AuditItem.node),
         Label.purpose == Purpose.TRAINING,
     )
-    items = select(AuditItem.node).join(Audit)
+    items = select(AuditItem.node).join(Audit).where(AuditItem.node.in_(nodes))
     return set(
         session.scalars(items.where(Audit.key == question.key, Audit.closed_at.is_(None), ~trained))
     )
+
+
+def retrain_if(session: Session, question: Question, learned: bool) -> Training:
+    return retrain(session, question) if learned else NOTHING_NEW
 
 
 def retrain(session: Session, question: Question, *, afresh: bool = False) -> Training:

@@ -14,7 +14,7 @@ from sitgraph.app.graphs.content import NodeCreate
 from sitgraph.app.history.recording import changing
 from sitgraph.app.labels import events
 from sitgraph.app.labels import service as labels
-from sitgraph.app.labels.classes import folded
+from sitgraph.app.labels.classes import folded, grown
 from sitgraph.app.living import versions
 from sitgraph.app.living.joining import join
 from sitgraph.app.living.schemas import NodesUpsert, Upserted
@@ -156,7 +156,7 @@ def _labels(
             f"nodes[{labelled[0][0]}].label: the task is `link`, so nodes take no "
             "label. Remove it, or name another question."
         )
-    classes = labels.grown(question, [label for *_, label in labelled])
+    classes = grown(question, [label for *_, label in labelled])
     remedy = "POST /graphs/{graph}/classes adds one."
     return {
         numbers[node_id]: classes.number(label, f"nodes[{row}].label", remedy)

@@ -24,7 +24,8 @@ from sitgraph.app.tables import Cause, Label, Purpose, Question, Reopened, Revie
 
 _AUDITED = "Drawn at random for the audit."
 _BEGUN = "It has some of its votes."
-_MAX_REOPENED = 1000
+# Of the nodes that are begun, and of those that are reopened.
+_MAX_URGENT = 1000
 _REOPENED: dict[str, str] = {
     Cause.TEXT_EDITED: "It was labelled {}, and its text has been edited since.",
     Cause.CLASS_RETIRED: "It was labelled {} until that class was retired.",
@@ -73,7 +74,7 @@ def in_order(
     review = session.get(Review, question.key)
     reasons: dict[int, str] = dict(review.queues.get(key, [])) if review else {}
     if order == "useful":
-        urgent = dict.fromkeys(available.begun, _BEGUN) | _reopened(session, question)
+        urgent = dict.fromkeys(available.begun(_MAX_URGENT), _BEGUN) | _reopened(session, question)
         reasons = urgent | reasons | urgent
     audited = dict.fromkeys(audits.waiting(session, question), _AUDITED)
     lists = [available.among(node for node in reasons if node not in audited)]
@@ -87,7 +88,7 @@ def _reopened(session: Session, question: Question) -> dict[int, str]:
     query = select(Reopened).filter_by(question_key=question.key).order_by(Reopened.node)
     return {
         each.node: _REOPENED[each.cause].format(each.label)
-        for each in session.scalars(query.limit(_MAX_REOPENED))
+        for each in session.scalars(query.limit(_MAX_URGENT))
     }
 
 

@@ -8,9 +8,10 @@ from typing import Any
 from sqlalchemy.orm import Session
 
 from sitgraph.app.graphs.content import Engagement, NodeCreate
-from sitgraph.app.graphs.nodes import numbers_by_id
 from sitgraph.app.labels import service as labels
+from sitgraph.app.labels.classes import grown
 from sitgraph.app.labels.schemas import LabelCreate, LabelsCreate, Training
+from sitgraph.app.labels.subjects import checked
 from sitgraph.app.living.schemas import NodesUpsert, Upserted
 from sitgraph.app.living.upserts import upsert
 from sitgraph.app.storage.bulk import chunks
@@ -49,7 +50,7 @@ class Extension:
 
     def _name_classes(self, session: Session, question: Question) -> None:
         """Or the first two to come would keep the others out."""
-        labels.grown(question, self._upload.classes)
+        grown(question, self._upload.classes)
 
     def _edges(self, block: EdgeBlock) -> list[dict[str, Any]]:
         return [
@@ -74,21 +75,15 @@ class Extension:
 
     def _label(self, nodes: list[int], session: Session, question: Question) -> None:
         upload = self._upload
-        given = {self._ids[node]: upload.classes[upload.class_by_subject[node]] for node in nodes}
-        numbers = numbers_by_id(session, question, given)
-        stored = labels.classes_of(session, question, numbers.values())
-        settled = {node: question.classes[number] for node, number in stored.items()}
-        news = [
-            LabelCreate(node=node_id, label=label)
-            for node_id, label in given.items()
-            if settled.get(numbers.get(node_id, -1)) != label
+        named = [
+            LabelCreate(node=self._ids[node], label=upload.classes[upload.class_by_subject[node]])
+            for node in nodes
         ]
-        if news:
-            body = LabelsCreate.model_construct(labels=news)
-            known_classes = len(question.classes)
-            checked = labels.checked(session, question, body)
-            learned = labels.store(session, question, checked, self._actor, known_classes)
-            self._note(labels.retrain(session, question) if learned else labels.AUDIT_ONLY)
+        given = checked(session, question, LabelsCreate.model_construct(labels=named))
+        settled = labels.classes_of(session, question, given)
+        news = {node: number for node, number in given.items() if settled.get(node) != number}
+        learned = labels.record(session, question, news, self._actor)
+        self._note(labels.retrain_if(session, question, learned))
 
     def _note(self, training: Training) -> None:
         if training.reason != labels.NOTHING_NEW.reason:

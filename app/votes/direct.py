@@ -5,6 +5,7 @@ That is where the question asks for several votes, and on any node that awaits a
 
 from collections.abc import Collection
 
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from sitgraph.app.auth.schemas import Caller
@@ -12,12 +13,16 @@ from sitgraph.app.errors import Forbidden
 from sitgraph.app.graphs.nodes import text_versions
 from sitgraph.app.labels import service as labels
 from sitgraph.app.labels.schemas import Labelled, LabelsCreate, Training, Withdrawal
-from sitgraph.app.labels.subjects import subjects_of
-from sitgraph.app.tables import UNSETTLED, AnswerKind, Question, Role, Vote
+from sitgraph.app.labels.subjects import checked, subjects_of
+from sitgraph.app.storage.bulk import chunks
+from sitgraph.app.tables import UNSETTLED, AnswerKind, Question, Role, Standing, Vote
 from sitgraph.app.votes import service
 from sitgraph.app.votes.tally import live_votes
 
 _PENDING = Training(round=None, reason="They wait for other votes, or for an operator.")
+_AUDIT_ONLY = Training(
+    round=None, reason="These labels answer the audit, so nothing learns from them."
+)
 
 
 def _needing_votes(
@@ -27,28 +32,33 @@ def _needing_votes(
         return set()
     if question.votes > 1:
         return set(subjects)
-    return service.disputed_nodes(session, question) & {*subjects}
+    disputed = select(Vote.node).filter_by(question_key=question.key, standing=Standing.DISPUTED)
+    return set(session.scalars(disputed)).intersection(subjects)
 
 
 def submit(session: Session, question: Question, body: LabelsCreate, caller: Caller) -> Labelled:
-    known_classes = len(question.classes)
-    given = labels.checked(session, question, body)
-    versions = text_versions(session, question, _needing_votes(session, question, caller, given))
-    direct = {subject: number for subject, number in given.items() if subject not in versions}
-    learned = labels.store(session, question, direct, caller.name, known_classes)
-    pending = 0
-    for node, version in versions.items():
-        vote = Vote(
-            node=node,
-            text_version=version,
-            reviewer=caller.name,
-            answer=AnswerKind.LABEL,
-            class_number=given[node],
-            saw_guess=False,
-        )
-        learned |= service.cast(session, question, vote)
-        pending += vote.standing in UNSETTLED
-    training = _PENDING if pending else labels.NOTHING_NEW if versions else labels.AUDIT_ONLY
+    first_added = len(question.classes)
+    given = checked(session, question, body)
+    voted = _needing_votes(session, question, caller, given)
+    direct = {subject: number for subject, number in given.items() if subject not in voted}
+    learned, pending = labels.record(session, question, direct, caller.name), 0
+    if len(question.classes) > first_added:
+        labels.restore(session, question, first_added, caller.name)
+        learned = True
+    for nodes in chunks(voted):
+        votes = [
+            Vote(
+                node=node,
+                text_version=version,
+                answer=AnswerKind.LABEL,
+                class_number=given[node],
+                saw_guess=False,
+            )
+            for node, version in text_versions(session, question, nodes).items()
+        ]
+        learned |= service.cast(session, question, votes, caller.name)
+        pending += sum(vote.standing in UNSETTLED for vote in votes)
+    training = _PENDING if pending else labels.NOTHING_NEW if voted else _AUDIT_ONLY
     if learned:
         training = labels.retrain(session, question)
     return Labelled(pending=pending, **dict(training))
@@ -59,13 +69,13 @@ def withdraw(session: Session, question: Question, body: Withdrawal, caller: Cal
     voted = _needing_votes(session, question, caller, subjects)
     direct = [subject for subject in subjects if subject not in voted]
     learned = labels.withdraw(session, question, direct, caller.name)
-    settled = labels.classes_of(session, question, voted)
-    for node in sorted(voted):
-        voters = {vote.reviewer for vote in live_votes(session, question, node)}
-        if node in settled and caller.name not in voters:
-            raise Forbidden(
-                f"labels[{subjects.index(node)}]: this label does not rest on a vote of yours, so "
-                "only an operator can withdraw it. Give another label to contest it."
-            )
-        learned |= service.take_back(session, question, node, caller.name)
-    return service.follow_up(session, question, learned)
+    for nodes in chunks(sorted(voted)):
+        settled = labels.classes_of(session, question, nodes)
+        for node, votes in live_votes(session, question, sorted(settled)).items():
+            if all(vote.reviewer != caller.name for vote in votes):
+                raise Forbidden(
+                    f"labels[{subjects.index(node)}]: this label does not rest on a vote of yours, "
+                    "so only an operator can withdraw it. Give another label to contest it."
+                )
+        learned |= service.take_back(session, question, nodes, caller.name)
+    return labels.retrain_if(session, question, learned)

@@ -48,13 +48,14 @@ def adjudications(
 
     def convert(row: Any) -> Adjudication:
         node = row.Node
+        [votes] = live_votes(session, question, [node.number]).values()
         return Adjudication(
             node=node.id,
             text=node.text,
             metadata=node.metadata_,
             created_at=node.created_at,
             label=question.class_name(row.class_number),
-            votes=[_state(question, vote) for vote in live_votes(session, question, node.number)],
+            votes=[_state(question, vote) for vote in votes],
         )
 
     return page(session, query, Vote.key, request, convert)

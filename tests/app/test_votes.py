@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
-from sqlalchemy import update
+from sqlalchemy import event, update
 
 from sitgraph.app.tables import ItemLease, Vote, now
 from sitgraph_client import Client
@@ -310,3 +310,34 @@ def test_the_client_takes_a_node_from_its_lease_to_adjudication(service):
     graph.adjudicate(node, SPEECH)
     assert graph.prediction(node)["label"] == SPEECH
     assert [each["escalations"] for each in graph.reviewers()] == [1]
+
+
+def test_a_batch_of_votes_takes_few_queries_and_settles_each_node_by_itself(service):
+    team, nodes = Team(service, votes=2, size=300), [f"n{number}" for number in range(100, 300)]
+    team.day.post("/labels", labels=[{"node": node, "label": BENIGN} for node in nodes[1:]])
+    team.third.vote(nodes[1], answer="escalate")
+    queries = []
+
+    @event.listens_for(service.database.backend.writers, "before_cursor_execute")
+    def count(_connection, _cursor, statement, *_):
+        if not statement.startswith("INSERT INTO votes"):
+            queries.append(statement)
+
+    given = [{"node": node, "label": SPEECH if node == nodes[2] else BENIGN} for node in nodes]
+    assert team.night.post("/labels", labels=given)["pending"] == 3
+    assert len(queries) < 60
+    assert (team.unsettled("waiting"), team.unsettled()) == (nodes[:1], nodes[1:3])
+    assert [team.label(node) for node in nodes[:5]] == [None, None, None, BENIGN, BENIGN]
+    team.day.post("/labels/withdraw", labels=[{"node": node} for node in nodes[4:]])
+    assert [team.label(node) for node in nodes[3:6]] == [BENIGN, None, None]
+
+
+def test_begun_items_are_found_behind_any_number_that_are_not_free(service, monkeypatch):
+    monkeypatch.setattr("sitgraph.app.review.service._MAX_URGENT", 2)
+    team, nodes = Team(service, votes=3), [f"n{number}" for number in range(20, 28)]
+    for node in nodes:
+        team.day.vote(node, BENIGN)
+    for node in nodes[:4]:
+        team.night.vote(node, BENIGN)
+    team.night.vote(nodes[4], answer="skip")
+    assert team.night.lease(count=2) == nodes[5:7]

@@ -57,6 +57,16 @@ def test_a_file_of_labels_is_enough_and_changes_only_what_differs(service):
 
 
 @pytest.mark.sqlite
+def test_labels_for_the_audit_do_not_hide_the_round_that_others_start(service):
+    path = f"/graphs/{service.create(rounds=1)}"
+    service.work()
+    service.call("POST", f"{path}/audit", {"size": 10})
+    audited = service.get(f"{path}/audit/items")["items"][0]["node"]
+    files = {"nodes": "id,text,label\nnew,x,benign\n", "labels": f"id,label\n{audited},benign\n"}
+    assert service.call("POST", f"{path}/nodes", **form(**files))["round"]
+
+
+@pytest.mark.sqlite
 @pytest.mark.parametrize(
     ("fields", "expected"),
     [
