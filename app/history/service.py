@@ -32,7 +32,9 @@ def feed(session: Session, question: Question, request: FeedRequest) -> Feed:
     end = 1 + (session.scalar(select(func.max(Serving.key)).where(own)) or 0)
     if request.cursor is None and request.start == "now":
         return Feed(items=[], next=end, more=False)
-    query = select(Serving, Node.id).join(Node, is_node(question, Serving.node)).where(own)
+    # PostgreSQL would join all the answers to their nodes, and only then take a page.
+    node_id = select(Node.id).where(is_node(question, Serving.node)).scalar_subquery()
+    query = select(Serving, node_id.label("id")).where(own)
     found = page(
         session, query, Serving.key, request, lambda row: FeedItem(node=row.id, **_answer(row[0]))
     )

@@ -1,4 +1,7 @@
+import re
+
 import pytest
+from sqlalchemy import event
 
 from sitgraph.app.history.recording import CONFIDENCE_STEP
 from tests.toy import TOPICS
@@ -74,3 +77,18 @@ def test_the_feed_says_when_a_node_is_left_without_an_answer(service, graph):
     service.call("POST", f"/graphs/{graph}/labels/withdraw", {"labels": labels})
     items = service.get(f"/graphs/{graph}/feed", cursor=cursor)["items"]
     assert [item["label"] for item in items] == [None] * 84
+
+
+@pytest.mark.postgres
+def test_the_feed_reads_only_the_rows_of_its_page(service, postgres, database_url):
+    graph, plans = service.create(size=2000, rounds=0), []
+    service.work()
+    postgres.run("ANALYZE", database_url)
+
+    @event.listens_for(service.database.backend.readers, "before_cursor_execute")
+    def explain(connection, _cursor, statement, parameters, *_):
+        with connection.connection.cursor() as cursor:
+            plans.extend(cursor.execute(f"EXPLAIN ANALYZE {statement}", parameters))
+
+    assert len(service.get(f"/graphs/{graph}/feed", limit=1)["items"]) == 1
+    assert max(map(float, re.findall(r"rows=([\d.]+) loops", str(plans)))) < 10
