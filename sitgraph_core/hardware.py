@@ -25,8 +25,11 @@ DEFAULTS = {
 
 @dataclass(frozen=True)
 class Hardware:
+    """With `integers`, the text encoder may use them. The language model would lose too much."""
+
     device: torch.device
     dtype: torch.dtype
+    integers: bool = False
 
     @classmethod
     def detect(cls, settings: ModelSettings) -> "Hardware":
@@ -39,7 +42,9 @@ class Hardware:
             )
         if settings.precision != "auto":
             return cls(device, getattr(torch, settings.precision))
-        return cls(device, torch.bfloat16 if _has_native_bfloat16(device) else torch.float32)
+        if _has_native_bfloat16(device):
+            return cls(device, torch.bfloat16)
+        return cls(device, torch.float32, integers=_has_fast_integers(device))
 
     @property
     def defaults(self) -> Defaults:
@@ -52,3 +57,8 @@ def _has_native_bfloat16(device: torch.device) -> bool:
         return torch.cuda.get_device_capability(device) >= (8, 0)
     capabilities = torch.cpu.get_capabilities()
     return bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
+
+
+def _has_fast_integers(device: torch.device) -> bool:
+    has_kernels = device.type == "cpu" and torch.backends.mkldnn.is_available()
+    return has_kernels and bool(torch.cpu.get_capabilities().get("avx2"))

@@ -12,9 +12,16 @@ from sitgraph_core.config import ModelSettings
 from sitgraph_core.errors import loading
 from sitgraph_core.fingerprint import fingerprint
 from sitgraph_core.hardware import Hardware
+from sitgraph_core.integers import use_integers_if_faithful
 from sitgraph_core.text import opening
 
 _TOKENIZED_AT_ONCE = 4096
+_SAMPLE_TEXTS = (
+    "The council will close the old bridge for repairs in March.",
+    "lol no way this is real, who posted it??",
+    "We prove a lower bound on the sample size that any such learner needs.",
+    "Win $500 today! Click the link and tell 3 friends.",
+)
 
 
 class TextEncoder:
@@ -31,6 +38,8 @@ class TextEncoder:
         self.max_tokens = min(wanted, self._model.max_seq_length or wanted)
         self._batch_tokens = 2 * hardware.defaults.batch_tokens
         self._weights = f"{name}@{fingerprint(self._model)}"
+        if hardware.integers:
+            use_integers_if_faithful(self._model, lambda: self.encode(_SAMPLE_TEXTS))
 
     @property
     def identity(self) -> str:
