@@ -1,6 +1,5 @@
-"""One lane's process: `python -m sitgraph.workers.lane LANE`, as the supervisor starts it."""
+"""Taking one lane's jobs, from the database or through a broker, until told to stop."""
 
-import gc
 import logging
 import os
 import signal
@@ -23,7 +22,6 @@ from sitgraph_core.hardware import Hardware
 
 _POLL_SECONDS = {Lane.TRAIN: 0.05, Lane.LIVE: 0.02}
 _TRAIN_NICENESS = 5
-_OBJECTS_BETWEEN_SWEEPS = 100_000
 
 
 def _poll(worker: Worker) -> NoReturn:
@@ -83,17 +81,14 @@ def _require_device(settings: Settings) -> None:
         threading.Event().wait()
 
 
-def main() -> None:
-    lane, settings = Lane(sys.argv[1]), Settings()
+def serve(name: str) -> None:
+    lane, settings = Lane(name), Settings()
     logs.configure(settings.log_level)
     logs.context.set({"lane": lane})
     transformers.logging.disable_progress_bar()
     transformers.logging.enable_propagation()
     for library in ("transformers", "huggingface_hub"):
         logging.getLogger(library).handlers.clear()
-    # Rows come by the million, and each few thousand would have all the libraries' objects swept.
-    gc.freeze()
-    gc.set_threshold(_OBJECTS_BETWEEN_SWEEPS)
     worker = Worker(settings, lane)
     if lane == Lane.LIVE:
         # Two pools of spinning threads on the same cores would slow both lanes many times over.
@@ -108,7 +103,3 @@ def main() -> None:
         _consume(worker, Broker(settings.broker_url), settings.lease_seconds)
     else:
         _poll(worker)
-
-
-if __name__ == "__main__":
-    main()

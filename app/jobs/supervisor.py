@@ -36,7 +36,7 @@ def supervised(settings: Settings, lanes: Iterable[Lane]) -> Iterator[None]:
 
 def _supervise(settings: Settings, lane: Lane, stopping: threading.Event) -> None:
     # -P keeps the working directory, and any module of the user's in it, off the child's path.
-    command = [sys.executable, "-P", "-m", "sitgraph.workers.lane", lane]
+    command = [sys.executable, "-P", "-m", "sitgraph.workers", lane]
     options = settings.model_dump(include={"home", "device", "threads"}, exclude_none=True)
     own = {f"SITGRAPH_{name.upper()}": str(value) for name, value in options.items()}
     environment = WORKER_DEFAULTS | os.environ | own
