@@ -36,6 +36,7 @@ def predictions_of(set_key: Any) -> Select[*tuple[Any, ...]]:
         .select_from(Node)
         .join(Question, Question.graph_key == Node.graph_key)
         .outerjoin(Label, (Label.question_key == Question.key) & (Label.subject == Node.number))
-        .outerjoin(PredictionSet, PredictionSet.key == set_key)
+        # Naming the question lets PostgreSQL look the set up once, and not again for each node.
+        .outerjoin(PredictionSet, (PredictionSet.key == set_key) & Question.key.is_not(None))
         .outerjoin(Prediction, (Prediction.set_key == set_key) & (Prediction.node == Node.number))
     )
