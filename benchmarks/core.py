@@ -4,17 +4,15 @@ import time
 
 import torch
 
-from benchmarks.measure import parse_arguments, print_table, stock_encoding_seconds
+from benchmarks.measure import parse_arguments, print_table, stock_encoding
+from benchmarks.ours import views_and_heads
 from sitgraph_core.backbones.base import Setup, build
-from sitgraph_core.class_names import name_heads
 from sitgraph_core.config import Config
 from sitgraph_core.graph import Graph, Labels
 from sitgraph_core.models import Models
 from sitgraph_core.quick import QuickModel
 from sitgraph_core.rounds import Checkpoint, run_round
 from sitgraph_core.tasks import NodeTask
-from sitgraph_core.transforms import Transforms
-from sitgraph_core.views import build_views
 
 
 def main() -> None:
@@ -32,7 +30,7 @@ def main() -> None:
     models = Models(settings)
     model = models.language_model
     models.text_encoder.encode(texts[:32])
-    times = {"Stock encoding": stock_encoding_seconds(data, settings)}
+    times = {"Stock encoding": stock_encoding(texts, settings)[1]}
     marks = [time.perf_counter()]
 
     def lap(stage: str) -> None:
@@ -41,11 +39,9 @@ def main() -> None:
 
     vectors = models.text_encoder.encode(texts)
     lap("Text vectors")
-    transforms = Transforms()
     graph = Graph(texts, vectors, edges.long())
-    views = build_views(graph, transforms)
+    views, heads = views_and_heads(graph, classes, models)
     lap("Views")
-    heads = name_heads(views, classes, models.text_encoder.encode(classes), transforms)
     task = NodeTask(graph, QuickModel(views, labels, heads), classes)
     lap("Quick model")
     checkpoint = Checkpoint.initial()

@@ -9,6 +9,7 @@ from pathlib import Path
 import psutil
 import torch
 from sentence_transformers import SentenceTransformer
+from torch import Tensor
 
 from sitgraph.app.demo.dataset import Dataset
 from sitgraph_core.config import ModelSettings
@@ -40,11 +41,12 @@ def seconds(work: Callable[[], object], repeats: int = 1) -> float:
     return min(times)
 
 
-def stock_encoding_seconds(data: Dataset, settings: ModelSettings) -> float:
-    """sentence-transformers with its defaults, the model already loaded and warm."""
-    model, texts = SentenceTransformer(settings.text_encoder), [node["text"] for node in data.nodes]
+def stock_encoding(texts: list[str], settings: ModelSettings) -> tuple[Tensor, float]:
+    """From sentence-transformers with its defaults, already loaded and warm; and the seconds."""
+    model = SentenceTransformer(settings.text_encoder)
     model.encode(texts[:32])
-    return seconds(lambda: model.encode(texts))
+    start = time.perf_counter()
+    return torch.from_numpy(model.encode(texts)), time.perf_counter() - start
 
 
 def peak_bytes(process: psutil.Process) -> int:

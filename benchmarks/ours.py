@@ -12,6 +12,7 @@ from sitgraph_core.class_names import class_texts, name_heads
 from sitgraph_core.config import Config
 from sitgraph_core.examples import Responses
 from sitgraph_core.graph import Graph, Labels
+from sitgraph_core.models import Models
 from sitgraph_core.policies import Guarded
 from sitgraph_core.quick import QuickModel
 from sitgraph_core.rounds import run_series
@@ -27,11 +28,15 @@ def _graph(task: Task) -> Graph:
     return Graph(task.texts, task.vectors(), task.edge_index)
 
 
+def views_and_heads(graph: Graph, classes: list[str], models: Models) -> tuple[Views, Tensor]:
+    transforms, texts = Transforms(), class_texts(classes, {})
+    views = build_views(graph, transforms)
+    return views, name_heads(views, texts, models.text_encoder.encode(texts), transforms)
+
+
 @cache
 def _prepared(task: Task) -> tuple[Views, Tensor]:
-    transforms, texts = Transforms(), class_texts(task.classes, {})
-    views = build_views(_graph(task), transforms)
-    return views, name_heads(views, texts, models().text_encoder.encode(texts), transforms)
+    return views_and_heads(_graph(task), task.classes, models())
 
 
 def quick_model(task: Task, labels: Labels) -> QuickModel:

@@ -49,7 +49,8 @@ def _hardware() -> str:
     used = models().hardware
     return (
         f"On {os.cpu_count()} cores of an {processor}, with torch {torch.__version__} on "
-        f"`{used.device}` in {str(used.dtype).removeprefix('torch.')}."
+        f"`{used.device}` in {str(used.dtype).removeprefix('torch.')}"
+        + (", and the text encoder in int8." if used.integers else ".")
     )
 
 

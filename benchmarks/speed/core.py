@@ -6,14 +6,13 @@ from collections.abc import Iterator
 from functools import cache
 
 import torch
-from sentence_transformers import SentenceTransformer
 from torch import Tensor
 
 from benchmarks import peers
-from benchmarks.measure import seconds
+from benchmarks.measure import seconds, stock_encoding
+from benchmarks.ours import views_and_heads
 from benchmarks.speed.figures import Figure
 from benchmarks.tasks import Task, models
-from sitgraph_core.class_names import class_texts, name_heads
 from sitgraph_core.config import ModelSettings
 from sitgraph_core.graph import Graph
 from sitgraph_core.language.instruction import write_instruction
@@ -21,25 +20,18 @@ from sitgraph_core.language.prefix_cache import CachedReader
 from sitgraph_core.progress import Progress
 from sitgraph_core.quick import QuickModel
 from sitgraph_core.tasks import NodeTask
-from sitgraph_core.transforms import Transforms
-from sitgraph_core.views import Views, build_views
+from sitgraph_core.views import Views
 
 _SPLITS, _PROMPT_TOKENS, _SCORED = 20, 60, 1024
 
 
 @cache
 def stock_vectors(task: Task) -> tuple[Tensor, float]:
-    """From sentence-transformers with its defaults, already loaded and warm; and the seconds."""
-    model = SentenceTransformer(ModelSettings().text_encoder)
-    model.encode(task.texts[:32])
-    start = time.perf_counter()
-    return torch.from_numpy(model.encode(task.texts)), time.perf_counter() - start
+    return stock_encoding(task.texts, ModelSettings())
 
 
 def _prepared(task: Task, vectors: Tensor) -> tuple[Views, Tensor]:
-    transforms, names = Transforms(), class_texts(task.classes, {})
-    views = build_views(Graph(task.texts, vectors, task.edge_index), transforms)
-    return views, name_heads(views, names, models().text_encoder.encode(names), transforms)
+    return views_and_heads(Graph(task.texts, vectors, task.edge_index), task.classes, models())
 
 
 def _mean_f1(task: Task, vectors: Tensor) -> float:

@@ -2,7 +2,6 @@
 
 import statistics
 import subprocess
-import time
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ from http.client import HTTPConnection
 import psutil
 from sqlalchemy import make_url
 
+from benchmarks.measure import seconds
 from sitgraph.app.graphs.service import question_of
 from sitgraph.app.local_service import LocalService
 from sitgraph.app.predictions.schemas import PredictionFilter
@@ -53,15 +53,9 @@ def measure(service: LocalService, database_url: str, graph_id: str) -> ExportFi
     command = _dump_command(database_url, graph_id)
     dump = partial(subprocess.run, command, stdout=subprocess.DEVNULL, check=True)
     works: list[Callable[[], object]] = [dump, *(partial(export, format) for format in FORMATS)]
-    turns = [list(map(_seconds, works)) for _ in range(TURNS)]
+    turns = [list(map(seconds, works)) for _ in range(TURNS)]
     dumped, *exported = map(statistics.median, zip(*turns, strict=True))
     return ExportFigures(dumped, dict(zip(FORMATS, exported, strict=True)), max(memory) - memory[0])
-
-
-def _seconds(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
 
 
 def _dump_command(database_url: str, graph_id: str) -> list[str]:

@@ -90,12 +90,13 @@ def _queue_seconds(run: Run) -> float:
 
 def exporting(run: Run, name: str) -> Iterator[Figure]:
     found = export.measure(run.service, run.database_url, run.graph.id)
-    ratio = found.seconds["csv"] / found.dump_seconds
+    ratio = max(found.seconds.values()) / found.dump_seconds
     others = ", ".join(f"{format} {taken:.1f} s" for format, taken in found.seconds.items())
     yield Figure(
         f"Exporting all predictions, {name}",
         f"The database's CSV: {found.dump_seconds:.1f} s",
-        f"{others}; {ratio:.1f} times as long, in {found.memory_growth_bytes / 1e6:.0f} MB more",
+        f"{others}; at most {ratio:.1f} times as long, "
+        f"in {found.memory_growth_bytes / 1e6:.0f} MB more",
         "3 times",
         ratio <= 3,
     )
