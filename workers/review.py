@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 from torch import Tensor
 
 from sitgraph.app.jobs import service as jobs
-from sitgraph.app.tables import Label, Node, Question, Review, Status, changed_since
+from sitgraph.app.tables import Node, Question, Review, Status, changed_since, is_label_of
 from sitgraph.workers.drift import measure_drift
 from sitgraph.workers.encoding import EncodedGraph
 from sitgraph.workers.leases import Lease
@@ -34,7 +34,7 @@ def oldest_version(session: Session, question: Question) -> int:
     if not review or review.label_version == question.label_version:
         return graph.version
     tolerated = max(0, graph.version - int(_UNSEEN_SHARE * graph.node_count))
-    labelled = exists().where(Label.question_key == question.key, Label.subject == Node.number)
+    labelled = exists().where(is_label_of(question, Node.number))
     latest = select(func.max(Node.version)).where(
         Node.graph_key == graph.key, changed_since(tolerated), labelled
     )

@@ -5,7 +5,7 @@ from typing import Any
 
 from torch import Tensor
 
-from sitgraph.app.audits.service import NOTHING_SERVED
+from sitgraph.app.promotion.service import NOTHING_SERVED
 from sitgraph.app.tables import Question
 from sitgraph.workers.leases import Lease
 from sitgraph.workers.text_vectors import completed

@@ -38,10 +38,8 @@ logger = logging.getLogger(__name__)
 class Work:
     def __init__(self, settings: Settings) -> None:
         self._shard_size, self._bench = settings.shard_size, Workbench(settings)
-        self._helper, self._threads = (
-            Helper(self._bench),
-            settings.threads or torch.get_num_threads(),
-        )
+        self._helper = Helper(self._bench)
+        self._threads = settings.threads or torch.get_num_threads()
         # The latest jobs whose shards this worker cannot help with.
         self.declined = deque[int](maxlen=100)
 

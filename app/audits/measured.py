@@ -7,6 +7,7 @@ from sqlalchemy.orm import Session
 from sitgraph.app.audits import arrays, service
 from sitgraph.app.audits.schemas import MeasuredRequest, Scope
 from sitgraph.app.errors import Conflict
+from sitgraph.app.promotion.service import NOTHING_SERVED
 from sitgraph.app.tables import PredictionSet, Question
 from sitgraph_core.audit.sample import Sample
 
@@ -24,7 +25,7 @@ def load_measured(session: Session, question: Question, request: MeasuredRequest
     which = request.predictions or ("audited" if audit.closed_at else "served")
     set_key = audit.set_key if which == "audited" else question.served_key
     if set_key is None:
-        raise Conflict(service.NOTHING_SERVED)
+        raise Conflict(NOTHING_SERVED)
     is_audited = set_key == audit.set_key
     if audit.closed_at and not is_audited:
         raise Conflict(

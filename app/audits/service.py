@@ -16,6 +16,7 @@ from sitgraph.app.labels import service as labels
 from sitgraph.app.labels.classes import Classes
 from sitgraph.app.labels.schemas import Training
 from sitgraph.app.pages import Page, PageRequest, page
+from sitgraph.app.promotion.service import NOTHING_SERVED
 from sitgraph.app.storage.bulk import insert_rows
 from sitgraph.app.tables import (
     Audit,
@@ -29,11 +30,6 @@ from sitgraph.app.tables import (
     now,
 )
 from sitgraph_core.audit.sample import extended
-
-NOTHING_SERVED = (
-    "No predictions are served yet. Label two classes and wait until `busy` is false; with "
-    "`promote: manual`, then promote some."
-)
 
 
 def get(session: Session, question: Question) -> Audit:

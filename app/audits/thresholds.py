@@ -7,7 +7,7 @@ from sitgraph.app.audits import arrays, service
 from sitgraph.app.audits.schemas import MAX_AUDIT_SIZE, AuditState, ThresholdRequest, ThresholdState
 from sitgraph.app.errors import Conflict
 from sitgraph.app.labels.classes import Classes
-from sitgraph.app.promotion.service import require_explained
+from sitgraph.app.promotion.service import NOTHING_SERVED, require_explained
 from sitgraph.app.tables import Audit, PredictionSet, Question
 from sitgraph_core.audit.sample import UNANSWERED, Sample
 from sitgraph_core.audit.thresholds import ASSURANCE, Threshold, find_threshold
@@ -24,7 +24,7 @@ def find(session: Session, question: Question, request: ThresholdRequest) -> Thr
     audit = session.get(Audit, question.key)
     set_key = audit.set_key if audit else question.served_key
     if set_key is None:
-        raise Conflict(service.NOTHING_SERVED)
+        raise Conflict(NOTHING_SERVED)
     scores = arrays.load_scores(session, question, set_key)
     eligible = eligible_nodes(session, set_key, scores, class_number, request.text_agrees)
 

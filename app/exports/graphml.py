@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session, aliased
 from sitgraph.app.exports.listing import iso, streamed
 from sitgraph.app.files.records import WHOLE_OBJECTS
 from sitgraph.app.files.xml_stream import ESCAPES_ATTRIBUTE, escaped
-from sitgraph.app.tables import Edge, Graph, Label, Membership, Node, Question
+from sitgraph.app.tables import Edge, Graph, Label, Membership, Node, Question, is_label_of
 
 _KEYS = {
     "graph": ("name", ESCAPES_ATTRIBUTE),
@@ -47,7 +47,7 @@ def _nodes(session: Session, question: Question) -> Iterator[bytes]:
         .where(Node.graph_key == question.graph_key)
         .order_by(Node.number)
     )
-    own_label = (Label.question_key == question.key) & (Label.subject == Node.number)
+    own_label = is_label_of(question, Node.number)
     query = query.outerjoin(Label, own_label).add_columns(Label.class_number)
 
     def element(node: Any, ties: Mapping[str, Any]) -> str:

@@ -33,6 +33,7 @@ from sitgraph.app.tables import (
     Purpose,
     Question,
     Status,
+    is_node,
 )
 
 
@@ -96,7 +97,7 @@ def _listing(
     if question.is_link:
         query, ids = with_ends(query, table.subject, question.graph_key), PAIR_COLUMNS
     else:
-        named = (Node.graph_key == question.graph_key) & (Node.number == table.subject)
+        named = is_node(question, table.subject)
         query, ids = query.join(Node, named).add_columns(Node.id.label("node")), NODE_COLUMNS
 
     def item(row: Any) -> T:

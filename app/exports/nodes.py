@@ -18,7 +18,7 @@ def nodes(session: Session, question: Question, sought: NodeFilter) -> Listing[E
         return ExportedNode(
             node=row.id,
             text=row.text,
-            label=None if row.class_number is None else question.classes[row.class_number],
+            label=question.class_name(row.class_number),
             created_at=row.created_at,
             metadata=row.metadata,
         )

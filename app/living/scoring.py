@@ -2,11 +2,11 @@
 
 from sqlalchemy.orm import Session
 
-from sitgraph.app.audits.service import NOTHING_SERVED
 from sitgraph.app.errors import Conflict, Invalid, quoted
 from sitgraph.app.graphs.nodes import numbers_by_id
 from sitgraph.app.jobs import queries
 from sitgraph.app.living.schemas import TextToScore
+from sitgraph.app.promotion.service import NOTHING_SERVED
 from sitgraph.app.tables import PLAIN_KIND, Lane, Question
 
 

@@ -23,6 +23,10 @@ from sitgraph.app.tables import (
 
 _KEPT_ROUNDS = "kept_rounds"
 RETENTION = "Only the latest SITGRAPH_KEPT_ROUNDS rounds are kept; choose one whose `kept` is true."
+NOTHING_SERVED = (
+    "No predictions are served yet. Label two classes and wait until `busy` is false; with "
+    "`promote: manual`, then promote some."
+)
 
 
 def served_set(session: Session, question: Question) -> PredictionSet | None:
