@@ -1,7 +1,7 @@
 # The targets are api, worker and gpu-worker. Each installs the project last, so that a change to
 # the code leaves the layers of libraries cached.
 
-FROM python:3.11-slim AS base
+FROM python:3.15-slim AS base
 ENV PIP_NO_CACHE_DIR=1 PIP_ROOT_USER_ACTION=ignore PYTHONUNBUFFERED=1 HF_HOME=/models
 # A new volume takes the owner of the folder that it is mounted on.
 RUN useradd --uid 10001 --user-group --create-home sitgraph
@@ -13,9 +13,9 @@ RUN pip install -r requirements/api.txt
 
 FROM base AS worker
 # PyPI's torch for Linux is the CUDA build, several GB larger.
-RUN pip install --no-deps --index-url https://download.pytorch.org/whl/cpu torch==2.13.0
+RUN pip install --no-deps --index-url https://download.pytorch.org/whl/cpu torch==2.16.0
 COPY requirements/models.txt requirements/
-RUN pip install torch==2.13.0 -r requirements/api.txt -r requirements/models.txt
+RUN pip install torch==2.16.0 -r requirements/api.txt -r requirements/models.txt
 COPY . .
 RUN pip install --no-deps .
 USER sitgraph
@@ -30,7 +30,7 @@ RUN apt-get update \
     && apt-get install --yes --no-install-recommends gcc libc6-dev \
     && rm -rf /var/lib/apt/lists/*
 COPY requirements/models.txt requirements/
-RUN pip install torch==2.13.0 -r requirements/api.txt -r requirements/models.txt
+RUN pip install torch==2.16.0 -r requirements/api.txt -r requirements/models.txt
 COPY . .
 RUN pip install --no-deps .
 USER sitgraph

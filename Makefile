@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 VENDOR := app/console/static/vendor
-TORCH := torch==2.13.0
+TORCH := torch==2.16.0
 # PyPI's torch for Linux is the CUDA build, several GB that a machine without a GPU cannot use.
+# It does run there, so it is the one to take where PyTorch's own index is out of reach.
 TORCH_INDEX := $(if $(shell nvidia-smi -L 2>/dev/null | grep GPU),,--index-url https://download.pytorch.org/whl/cpu)
 
 .PHONY: install demo test drill lint lint-console vendor bench
@@ -11,7 +12,7 @@ install: .venv/installed
 
 .venv/installed: pyproject.toml $(wildcard requirements/*.txt)
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --no-deps --retries 1 $(TORCH_INDEX) $(TORCH)
+	-$(BIN)/pip install --quiet --no-deps --retries 1 $(TORCH_INDEX) $(TORCH)
 	$(BIN)/pip install --quiet $(TORCH) --editable '.[dev]'
 	touch $@
 
