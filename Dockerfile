@@ -13,9 +13,9 @@ RUN pip install -r requirements/api.txt
 
 FROM base AS worker
 # PyPI's torch for Linux is the CUDA build, several GB larger.
-RUN pip install --no-deps --index-url https://download.pytorch.org/whl/cpu torch==2.16.0
+RUN pip install --no-deps --index-url https://download.pytorch.org/whl/cpu torch==2.15.0
 COPY requirements/models.txt requirements/
-RUN pip install torch==2.16.0 -r requirements/api.txt -r requirements/models.txt
+RUN pip install torch==2.15.0 -r requirements/api.txt -r requirements/models.txt
 COPY . .
 RUN pip install --no-deps .
 USER sitgraph
@@ -30,7 +30,7 @@ RUN apt-get update \
     && apt-get install --yes --no-install-recommends gcc libc6-dev \
     && rm -rf /var/lib/apt/lists/*
 COPY requirements/models.txt requirements/
-RUN pip install torch==2.16.0 -r requirements/api.txt -r requirements/models.txt
+RUN pip install torch==2.15.0 -r requirements/api.txt -r requirements/models.txt
 COPY . .
 RUN pip install --no-deps .
 USER sitgraph

@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 VENDOR := app/console/static/vendor
-TORCH := torch==2.16.0
+TORCH := torch==2.15.0
 # PyPI's torch for Linux is the CUDA build, several GB that a machine without a GPU cannot use.
 # It does run there, so it is the one to take where PyTorch's own index is out of reach.
 TORCH_INDEX := $(if $(shell nvidia-smi -L 2>/dev/null | grep GPU),,--index-url https://download.pytorch.org/whl/cpu)

@@ -8,7 +8,6 @@ import torch
 import torch.nn.functional as F
 from scipy.sparse import csr_array
 from torch import Tensor
-from torch_geometric.utils import coalesce
 
 from sitgraph_core.graph import Edges, Groups
 from sitgraph_core.progress import Progress
@@ -33,7 +32,7 @@ class Adjacency:
     @classmethod
     def of(cls, edges: Edges, groups: Groups, num_nodes: int) -> "Adjacency":
         """Edges are heard at their second end. Of repeated ones the heaviest counts."""
-        ends, weights = coalesce(edges.ends, edges.weights.float(), num_nodes, reduce="max")
+        ends, weights = _heaviest(edges, num_nodes)
         ties = _tie_weights(groups, num_nodes)
         degrees = torch.zeros(num_nodes).index_add(0, ends[1], weights) + 1
         scale = degrees.index_add(0, groups.nodes, ties * groups.mates).pow(-0.5)
@@ -85,6 +84,13 @@ class Adjacency:
         ends, shape = torch.stack([groups, self.groups.nodes]), (len(numbers), len(self.loops))
         gather = _sparse(ends, self.member_weights, shape)
         return gather, _sparse(ends.flip(0), self.member_weights, shape[::-1])
+
+
+def _heaviest(edges: Edges, num_nodes: int) -> tuple[Tensor, Tensor]:
+    """As PyG's `coalesce`. Importing PyG would cost every worker a second, and a warning."""
+    keys, places = (edges.ends[0].long() * num_nodes + edges.ends[1]).unique(return_inverse=True)
+    weights = torch.zeros(len(keys)).scatter_reduce(0, places, edges.weights.float(), "amax")
+    return torch.stack([keys // num_nodes, keys % num_nodes]), weights
 
 
 def _tie_weights(groups: Groups, num_nodes: int) -> Tensor:
