@@ -6,10 +6,9 @@ import tempfile
 import weakref
 import zlib
 from collections.abc import Iterator
+from compression import zstd
 from pathlib import PurePosixPath
 from typing import Any, BinaryIO
-
-import zstandard
 
 from sitgraph.app import limits
 from sitgraph.app.errors import Malformed, TooLarge
@@ -18,8 +17,9 @@ BLOCK_BYTES = 2**18
 _GZIP = b"\x1f\x8b"
 # A frame, and the skippable frame that pzstd puts first.
 _ZSTD = (b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18")
-_REDDIT_WINDOW_BYTES = 2**31
-# Zstandard can expand 32,000 times, and each piece is expanded whole.
+# Reddit's dumps have windows of 2 GiB.
+_ZSTD_OPTIONS: dict[int, int] = {zstd.DecompressionParameter.window_log_max: 31}
+# Small, so that an expansion is measured against what it came from.
 _PIECE_BYTES = 2**10
 _MAX_EXPANSION, _ALWAYS_SAFE_BYTES = 500, 2**25
 
@@ -49,7 +49,7 @@ class Source:
                 size += len(block)
                 self.check_expanded(size, taken)
                 yield block
-        except (EOFError, gzip.BadGzipFile, zlib.error, zstandard.ZstdError) as error:
+        except (EOFError, gzip.BadGzipFile, zlib.error, zstd.ZstdError) as error:
             raise self.damaged(error) from None
 
     def open(self) -> io.BufferedReader:
@@ -83,27 +83,14 @@ class Source:
             yield self.file.read(piece_bytes)
 
     def _decompressed(self, pieces: Iterator[bytes]) -> Iterator[bytes]:
-        if self._magic.startswith(_GZIP):
-            file = gzip.GzipFile(fileobj=stream(pieces))
-            return iter(lambda: file.read(BLOCK_BYTES), b"")
-        if self._magic.startswith(_ZSTD):
-            return _zstd_frames(pieces)
-        return pieces
-
-
-def _zstd_frames(pieces: Iterator[bytes]) -> Iterator[bytes]:
-    """The library's own `stream_reader` takes a file that is cut short for a whole one."""
-    decompressor = zstandard.ZstdDecompressor(max_window_size=_REDDIT_WINDOW_BYTES)
-    frame = decompressor.decompressobj()
-    for piece in pieces:
-        while piece:
-            if frame.eof:
-                frame = decompressor.decompressobj()
-            if block := frame.decompress(piece):
-                yield block
-            piece = frame.unused_data
-    if not frame.eof:
-        raise EOFError("it ends inside a frame")
+        if not self.is_compressed:
+            return pieces
+        file = (
+            gzip.GzipFile(fileobj=stream(pieces))
+            if self._magic.startswith(_GZIP)
+            else zstd.ZstdFile(stream(pieces), options=_ZSTD_OPTIONS)
+        )
+        return iter(lambda: file.read(BLOCK_BYTES), b"")
 
 
 def stream(blocks: Iterator[bytes]) -> io.BufferedReader:

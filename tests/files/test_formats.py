@@ -6,12 +6,12 @@ import json
 import math
 import re
 import zipfile
+from compression import zstd
 from datetime import UTC, date, datetime
 from decimal import Decimal
 
 import pyarrow as pa
 import pytest
-import zstandard
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -37,10 +37,9 @@ FILES = {
 
 def reddit_zst(content):
     """Two frames, whose windows are 2 GiB."""
-    parameters = zstandard.ZstdCompressionParameters.from_level(1, window_log=31)
     frames = b""
     for part in (content[:9], content[9:]):
-        frame = zstandard.ZstdCompressor(compression_params=parameters).compressobj()
+        frame = zstd.ZstdCompressor(options={zstd.CompressionParameter.window_log: 31})
         frames += frame.compress(part) + frame.flush()
     return frames
 
@@ -53,7 +52,7 @@ def test_every_format_is_known_by_its_content(format, pack):
 
 @pytest.mark.parametrize(
     "whole",
-    [*list(FILES.values())[1:], gzip.compress(FILES["csv"]), zstandard.compress(FILES["csv"])],
+    [*list(FILES.values())[1:], gzip.compress(FILES["csv"]), zstd.compress(FILES["csv"])],
     ids=[*list(FILES)[1:], "gz", "zst"],
 )
 def test_a_file_that_is_cut_short_is_refused(whole):
@@ -177,7 +176,7 @@ def swollen_parquet():
     ("content", "expected"),
     [
         (lambda: gzip.compress(b"id\n" + (b"a" * 9999 + b"\n") * 1000) * 999, "500 times its size"),
-        (lambda: zstandard.compress(b"id\n" + (b"a" * 9999 + b"\n") * 9999), "500 times its size"),
+        (lambda: zstd.compress(b"id\n" + (b"a" * 9999 + b"\n") * 9999), "500 times its size"),
         (lambda: "id" + "\n" * 10**6, "MAX_ROW_BYTES"),
         (swollen_workbook, "500 times its size"),
         (swollen_parquet, "500 times its size"),
@@ -200,7 +199,7 @@ def test_what_would_swell_in_memory_is_refused(content, expected):
         assert expected in refusal(content())
 
 
-@pytest.mark.parametrize("pack", [bytes, gzip.compress, zstandard.compress])
+@pytest.mark.parametrize("pack", [bytes, gzip.compress, zstd.compress])
 def test_a_file_may_reach_the_limit_but_not_pass_it(pack):
     with limited(max_file_bytes=1003):
         assert len(read(pack(b"id\n" + b"a\n" * 500))) == 500
