@@ -39,12 +39,13 @@ node_modules/installed: package.json
 	touch $@
 
 # The console's types for the API come from the API, so a reply that it misreads fails here.
+# openapi-typescript is built on TypeScript 5, which is why there are two.
 lint-console: install node_modules/installed
 	mkdir -p build
 	$(BIN)/python -m tests.console.openapi > build/openapi.json
 	npx openapi-typescript build/openapi.json --output build/api.d.ts
 	npx biome ci
-	npx tsc
+	node node_modules/typescript-7/bin/tsc
 
 vendor: node_modules/installed
 	cp node_modules/preact/dist/preact.mjs $(VENDOR)/preact.js

@@ -1,7 +1,7 @@
 """Lists, a page at a time. A cursor is a position in an index, so deep pages cost no more."""
 
 from collections.abc import Callable
-from typing import Annotated, Any, Generic, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 from sqlalchemy import BigInteger, Select, literal
@@ -9,7 +9,6 @@ from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from sitgraph.app.validation import Input, at_most
 
-T = TypeVar("T")
 PageSize = Annotated[int, Field(ge=1), at_most("page_size", "items")]
 
 
@@ -24,12 +23,12 @@ class OrderedPageRequest(PageRequest):
     order: Literal["oldest", "newest"] = Field(default="oldest", description="Which come first.")
 
 
-class Page(BaseModel, Generic[T]):
+class Page[T](BaseModel):
     items: list[T]
     next: int | None = Field(description="The cursor of the next page; null on the last.")
 
 
-def page(
+def page[T](
     session: Session,
     query: Select[*tuple[Any, ...]],
     position: InstrumentedAttribute[int],

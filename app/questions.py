@@ -5,22 +5,20 @@ writers of one graph take turns on PostgreSQL, as all writers do on SQLite, and 
 """
 
 from collections.abc import Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 from sqlalchemy import ColumnElement, Select, select
 from sqlalchemy.orm import Session, contains_eager
 
 from sitgraph.app.tables import FIRST_QUESTION, Graph, Question
 
-Q = TypeVar("Q", bound=Select[*tuple[Any, ...]])
 
-
-def visible(session: Session, query: Q) -> Q:
+def visible[Q: Select[*tuple[Any, ...]]](session: Session, query: Q) -> Q:
     """`query`, which joins the graphs, for only those that this session's token may know of."""
     return among(session.info["graphs"], query)
 
 
-def among(graphs: Sequence[str] | None, query: Q) -> Q:
+def among[Q: Select[*tuple[Any, ...]]](graphs: Sequence[str] | None, query: Q) -> Q:
     return query if graphs is None else query.where(Graph.id.in_(graphs))
 
 

@@ -60,7 +60,7 @@ def _check_url(url: str, *schemes: str) -> None:
         is_sound = parsed.drivername in schemes and "@" not in host
         # Redis's client ends a password at `/`, `?` or `#`, and would then quote it as a port.
         is_sound &= "redis" not in schemes or urlsplit(url).hostname == host
-    except (ArgumentError, ValueError):
+    except ArgumentError, ValueError:
         is_sound = False
     if not is_sound:
         raise ValueError(

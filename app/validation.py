@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Callable, Sequence, Sized
 from datetime import UTC, datetime
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from pydantic import (
     AfterValidator,
@@ -27,7 +27,6 @@ _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f\ud800-\udfff]")
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\d.*|1\d{9}(\d{3}|\.\d+)?")
 
-M = TypeVar("M", bound=BaseModel)
 Location = Sequence[int | str]
 Locator = Callable[[Location], str]
 
@@ -144,7 +143,7 @@ def _sentence(error: Any, locate: Locator) -> str:
     return f"{locate(error['loc'])}: {message}."
 
 
-def parse(model: type[M], data: Any, locate: Locator = json_path) -> M:
+def parse[M: BaseModel](model: type[M], data: Any, locate: Locator = json_path) -> M:
     try:
         return model.model_validate(data)
     except ValidationError as error:

@@ -53,7 +53,9 @@ class Shape:
         targets = np.where(rng.random(self.edges) < _ALIKE_EDGES, alike, targets)
         with (folder / "edges.csv").open("w") as file:
             file.write("source,target\n")
-            file.writelines(map("n{},n{}\n".format, sources.tolist(), targets.tolist()))
+            file.writelines(
+                map("n{},n{}\n".format, sources.tolist(), targets.tolist(), strict=True)
+            )
             file.writelines(f"n{self.nodes - 1 - node},n0\n" for node in range(self.hub_edges))
 
     def _alike(self, numbers: np.ndarray, nodes: np.ndarray, limit: int) -> np.ndarray:

@@ -19,7 +19,7 @@ def server_url(given: str | None = None) -> httpx.URL:
         )
         if url.scheme in ("http", "https") and url.host and 0 <= (url.port or 0) < 2**16:
             return url
-    except (httpx.InvalidURL, UnicodeError):
+    except httpx.InvalidURL, UnicodeError:
         pass
     raise InvalidInput(f"The server's URL must be like {DEFAULT_URL}.")
 

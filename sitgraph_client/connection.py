@@ -8,7 +8,7 @@ from contextlib import closing, suppress
 from email.utils import parsedate_to_datetime
 from functools import cached_property
 from time import sleep, time
-from typing import IO, Any, TypeVar
+from typing import IO, Any
 
 import httpx
 
@@ -16,7 +16,6 @@ from sitgraph_client.errors import ApiError, InvalidInput, Unreachable
 from sitgraph_client.forms import Form
 from sitgraph_client.values import plain
 
-T = TypeVar("T")
 Query = Mapping[str, Any]
 _PASSING_STATUSES = {429, 502, 503, 504}
 _FIRST_PAUSE_SECONDS, _LAST_PAUSE_SECONDS, _MAX_RETRY_AFTER_SECONDS = 0.25, 15, 120
@@ -59,7 +58,7 @@ class Connection:
 
         self._exchange(save, "GET", path, query)
 
-    def _exchange(
+    def _exchange[T](
         self,
         read: Callable[[httpx.Response], T],
         method: str,
@@ -103,7 +102,7 @@ class Connection:
     def _refusal(self, reply: httpx.Response) -> ApiError:
         try:
             return ApiError(reply.status_code, str(json.loads(reply.read())["detail"]))
-        except (ValueError, LookupError, TypeError):
+        except ValueError, LookupError, TypeError:
             return self._foreign(reply)
 
     def _foreign(self, reply: httpx.Response) -> ApiError:

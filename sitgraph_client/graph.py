@@ -300,7 +300,7 @@ class Graph:
     def change_classes(self, **change: Unpack[ClassChange]) -> replies.ClassesChanged:
         return self._request("POST", "/classes", change)
 
-    def with_question(self, name: str) -> "Graph":
+    def with_question(self, name: str) -> Graph:
         return Graph(self._connection, self.id, name)
 
     def add_question(
@@ -310,7 +310,7 @@ class Graph:
         *,
         descriptions: Mapping[str, str] | None = None,
         config: replies.Config | None = None,
-    ) -> "Graph":
+    ) -> Graph:
         body = present(name=name, classes=classes, descriptions=descriptions, config=config)
         return self.with_question(self._request("POST", "/questions", body)["question"])
 

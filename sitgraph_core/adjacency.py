@@ -30,7 +30,7 @@ class Adjacency:
     connected: Tensor
 
     @classmethod
-    def of(cls, edges: Edges, groups: Groups, num_nodes: int) -> "Adjacency":
+    def of(cls, edges: Edges, groups: Groups, num_nodes: int) -> Adjacency:
         """Edges are heard at their second end. Of repeated ones the heaviest counts."""
         ends, weights = _heaviest(edges, num_nodes)
         ties = _tie_weights(groups, num_nodes)

@@ -30,13 +30,13 @@ class Drivers:
     shares: Tensor
 
     @classmethod
-    def none(cls, size: int) -> "Drivers":
+    def none(cls, size: int) -> Drivers:
         return cls(torch.zeros(size, DRIVERS, dtype=torch.long), torch.zeros(size, DRIVERS))
 
     @classmethod
     def strongest(
         cls, nodes: Tensor, drivers: Tensor, support: Tensor, unlisted: Tensor
-    ) -> "Drivers":
+    ) -> Drivers:
         """From the `support` that each of `drivers` gives one of `nodes`. Repeats add up.
 
         `unlisted`, [num_nodes], is the support that each node has from others.
@@ -49,16 +49,16 @@ class Drivers:
         matrix = csr_array((support[positive].numpy(), ends), (size, int(drivers.max()) + 1))
         totals = unlisted + torch.from_numpy(matrix.sum(axis=1))
         rows = np.flatnonzero(counts := np.diff(matrix.indptr))
-        starts, left = matrix.indptr[rows], matrix.data
+        starts, left, heard = matrix.indptr[rows], matrix.data, torch.from_numpy(rows)
         # A few passes for the largest, since sorting every edge takes ten times as long.
         for place in range(DRIVERS):
             largest = np.maximum.reduceat(left, starts)
             tied = np.flatnonzero(left == largest.repeat(counts[rows]))
             first = tied[tied.searchsorted(starts)]
-            found.nodes[rows, place] = torch.from_numpy(
+            found.nodes[heard, place] = torch.from_numpy(
                 matrix.indices[first] * (largest > 0)
             ).long()
-            found.shares[rows, place] = torch.from_numpy(largest) / totals[rows]
+            found.shares[heard, place] = torch.from_numpy(largest) / totals[heard]
             left[first] = 0
         return found
 

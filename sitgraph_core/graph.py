@@ -25,13 +25,13 @@ class Groups:
     kinds: Tensor
 
     @classmethod
-    def none(cls) -> "Groups":
+    def none(cls) -> Groups:
         return cls(*torch.zeros(3, 0, dtype=torch.long))
 
     def __len__(self) -> int:
         return len(self.nodes)
 
-    def __getitem__(self, rows: Tensor) -> "Groups":
+    def __getitem__(self, rows: Tensor) -> Groups:
         return Groups(self.nodes[rows], self.groups[rows], self.kinds[rows])
 
     @cached_property
@@ -78,10 +78,10 @@ class Edges:
     def __len__(self) -> int:
         return len(self.kinds)
 
-    def __getitem__(self, rows: Tensor) -> "Edges":
+    def __getitem__(self, rows: Tensor) -> Edges:
         return Edges(self.ends[:, rows], self.weights[rows], self.kinds[rows])
 
-    def both_ways(self) -> "Edges":
+    def both_ways(self) -> Edges:
         ends = torch.cat([self.ends, self.ends.flip(0)], dim=1)
         return Edges(ends, self.weights.repeat(2), self.kinds.repeat(2))
 
@@ -146,7 +146,7 @@ class Labels:
     classes: Tensor
 
     @classmethod
-    def of(cls, class_by_subject: Mapping[int, int]) -> "Labels":
+    def of(cls, class_by_subject: Mapping[int, int]) -> Labels:
         return cls(
             torch.tensor(list(class_by_subject), dtype=torch.long),
             torch.tensor(list(class_by_subject.values()), dtype=torch.long),
@@ -155,15 +155,15 @@ class Labels:
     def __len__(self) -> int:
         return len(self.subjects)
 
-    def __getitem__(self, rows: Tensor) -> "Labels":
+    def __getitem__(self, rows: Tensor) -> Labels:
         return Labels(self.subjects[rows], self.classes[rows])
 
-    def __add__(self, other: "Labels") -> "Labels":
+    def __add__(self, other: Labels) -> Labels:
         return Labels(
             torch.cat([self.subjects, other.subjects]), torch.cat([self.classes, other.classes])
         )
 
-    def without(self, other: "Labels") -> "Labels":
+    def without(self, other: Labels) -> Labels:
         return self[~torch.isin(self.subjects, other.subjects)]
 
     def counts(self, num_classes: int) -> Tensor:

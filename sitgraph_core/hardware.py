@@ -32,7 +32,7 @@ class Hardware:
     integers: bool = False
 
     @classmethod
-    def detect(cls, settings: ModelSettings) -> "Hardware":
+    def detect(cls, settings: ModelSettings) -> Hardware:
         best = "cuda" if torch.cuda.is_available() else "cpu"
         device = torch.device(best if settings.device == "auto" else settings.device)
         if device.type == "cuda" and (device.index or 0) >= torch.cuda.device_count():

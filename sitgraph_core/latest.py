@@ -1,12 +1,9 @@
 """A cache of large things."""
 
 from collections.abc import Callable, Hashable
-from typing import Generic, TypeVar
-
-T = TypeVar("T")
 
 
-class Latest(Generic[T]):
+class Latest[T]:
     """Unlike `lru_cache`, it lets go of old values before it builds the new.
 
     It holds the latest value, and any before it that fit the `room` beside it.

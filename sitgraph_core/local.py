@@ -70,7 +70,7 @@ class LocalModel:
         return self.centre.shape[1]
 
     @classmethod
-    def fit(cls, graph: Graph, views: Views, probabilities: Tensor) -> "LocalModel":
+    def fit(cls, graph: Graph, views: Views, probabilities: Tensor) -> LocalModel:
         """`probabilities` are served for the nodes of `graph`: [num_nodes, num_classes]."""
         nodes, kinds = affordable_sample(graph), list(graph.kinds)
         served, x = probabilities[nodes].float(), views.x[nodes]
@@ -105,7 +105,7 @@ class LocalModel:
         return {name: part.contiguous().clone() for name, part in parts.items()}
 
     @classmethod
-    def load(cls, tensors: Mapping[str, Tensor]) -> "LocalModel":
+    def load(cls, tensors: Mapping[str, Tensor]) -> LocalModel:
         parts = {name: part for name, part in tensors.items() if name != "kinds"}
         return cls(json.loads(tensors["kinds"].numpy().tobytes()), **parts)
 

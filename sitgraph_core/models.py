@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from copy import copy
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 
@@ -15,8 +15,6 @@ from sitgraph_core.language.reader import Reader
 from sitgraph_core.latest import Latest
 from sitgraph_core.text_encoder import TextEncoder
 
-T = TypeVar("T")
-
 
 class Models:
     """Loading draws no seeded random number, so it does not matter when it happens."""
@@ -25,7 +23,7 @@ class Models:
         self._settings, self._encoder_setting = settings, "text_encoder"
         self._readers, self._loaded = Latest[Reader](), dict[str, Any]()
 
-    def for_language(self, language: str | None) -> "Models":
+    def for_language(self, language: str | None) -> Models:
         """The same models, with the multilingual text encoder for any language but English."""
         models = copy(self)
         if language and language.partition("-")[0].lower() != "en":
@@ -44,7 +42,7 @@ class Models:
     def language_model(self) -> LanguageModel:
         return self._once("language_model", LanguageModel)
 
-    def _once(self, name: str, load: Callable[..., T], *arguments: str) -> T:
+    def _once[T](self, name: str, load: Callable[..., T], *arguments: str) -> T:
         if name not in self._loaded:
             with torch.random.fork_rng(devices=[]):
                 self._loaded[name] = load(self._settings, *arguments)

@@ -29,14 +29,14 @@ class Neighbours:
         self._ordered: dict[int, dict[int, None]] = {}
         self._hidden: dict[int, int] = {}
 
-    def hiding(self, ends: Sequence[int]) -> "Neighbours":
+    def hiding(self, ends: Sequence[int]) -> Neighbours:
         """A view without the edge between a pair's `ends`. A single node hides nothing."""
         view = copy.copy(self)
         if len(ends) == 2 and ends[1] in self._all(ends[0]):
             view._hidden = {ends[0]: ends[1], ends[1]: ends[0]}
         return view
 
-    def without(self, pairs: np.ndarray) -> "Neighbours":
+    def without(self, pairs: np.ndarray) -> Neighbours:
         """A copy without any edge among `pairs`, [count, 2]."""
         size = self.matrix.shape[0]
         kept = self.matrix > Neighbours(pairs.T, size).matrix

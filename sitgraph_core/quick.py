@@ -85,7 +85,7 @@ class QuickModel:
         weights = dict(zip(self.views.names, self.trust.views.tolist(), strict=True))
         return weights | {"class_names": min(1.0, names)}
 
-    def text_only(self) -> "QuickModel":
+    def text_only(self) -> QuickModel:
         """The same model without edges or features."""
         views = self.views.text_only()
         return QuickModel(views, self.labels, self.name_heads[:1, : views.x.shape[1]])

@@ -31,7 +31,7 @@ class Checkpoint:
     policy: str | None
 
     @classmethod
-    def initial(cls) -> "Checkpoint":
+    def initial(cls) -> Checkpoint:
         return cls(None, Labels.of({}), None, None)
 
 

@@ -35,14 +35,14 @@ class Predictions:
         return self.probabilities.argmax(dim=1)
 
     @classmethod
-    def quick(cls, probabilities: Tensor) -> "Predictions":
+    def quick(cls, probabilities: Tensor) -> Predictions:
         size = len(probabilities)
         return cls(probabilities, torch.full((size,), torch.nan), [QUICK] * size)
 
     @classmethod
     def of_round(
         cls, responses: Responses, quick: Tensor, config: Config, stand_in: str
-    ) -> "Predictions":
+    ) -> Predictions:
         probabilities = blended(responses.probabilities, quick, config)
         answered, unanswered = model_name(config), model_name(config, stand_in)
         return cls(

@@ -46,9 +46,7 @@ class Surroundings:
     weights: Tensor
 
     @classmethod
-    def of(
-        cls, graph: Graph, nodes: Tensor, num_nodes: int, kinds: Sequence[str]
-    ) -> "Surroundings":
+    def of(cls, graph: Graph, nodes: Tensor, num_nodes: int, kinds: Sequence[str]) -> Surroundings:
         """The listeners are `nodes`, by position. In a large group, the highest numbers speak."""
         position = torch.full((num_nodes,), -1)
         position[nodes] = torch.arange(len(nodes))

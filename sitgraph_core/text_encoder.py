@@ -46,7 +46,7 @@ class TextEncoder:
         """Vectors are interchangeable exactly when their encoders have the same one."""
         return f"{self._weights}/{self.max_tokens}"
 
-    def acting_as(self, identity: str) -> "TextEncoder | None":
+    def acting_as(self, identity: str) -> TextEncoder | None:
         """These weights, reading as many tokens as that encoder did. None if it had others."""
         weights, _, tokens = identity.rpartition("/")
         if weights != self._weights:

@@ -30,7 +30,7 @@ class Trust:
     names: Tensor
 
     @classmethod
-    def prior(cls, views: Views) -> "Trust":
+    def prior(cls, views: Views) -> Trust:
         """A node's own views keep their share however many come over its edges."""
         own = torch.tensor([name in OWN_VIEWS for name in views.names])
         similar = torch.tensor([kind == SIMILAR_TEXT for kind in views.kinds])

@@ -69,7 +69,7 @@ class Views:
         possible = {side + name for name in (*_JOINT_VIEWS, *_KIND_VIEWS)}
         return [name for name in self.names if name in possible]
 
-    def text_only(self) -> "Views":
+    def text_only(self) -> Views:
         names = [name for name in self.names if name in TEXT_VIEWS]
         return replace(self, names=names, x=self.x[:, : len(names) * self.rank], adjacencies={})
 

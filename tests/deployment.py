@@ -10,18 +10,17 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import psutil
 
 from sitgraph.app.local_service import LocalService, local_service
 from tests.servers import Postgres, Redis
 
-T = TypeVar("T")
 SITGRAPH = [sys.executable, "-P", "-m", "sitgraph.app.cli"]
 
 
-def wait_for(probe: Callable[[], T], seconds: float = 180) -> T:
+def wait_for[T](probe: Callable[[], T], seconds: float = 180) -> T:
     deadline = time.monotonic() + seconds
     while not (result := probe()):
         if time.monotonic() > deadline:

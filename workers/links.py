@@ -61,7 +61,7 @@ class LinkModel:
     @classmethod
     def load(
         cls, session: Session, question: Question, graph: EncodedGraph, request: dict[str, Any]
-    ) -> "LinkModel":
+    ) -> LinkModel:
         if (chosen := served_set(session, question)) is None:
             raise ModelError("Corrections have just left no model to serve. Label both classes.")
         assert chosen.link_head

@@ -40,7 +40,7 @@ class LocalScorer:
     @classmethod
     def load(
         cls, lease: Lease, question: Question, models: Models, whole: Callable[[], EncodedGraph]
-    ) -> "LocalScorer":
+    ) -> LocalScorer:
         """The `whole` graph is needed only if the model has to be made again."""
         with lease.database.read() as session:
             served = session.get_one(PredictionSet, question.served_key)

@@ -25,7 +25,7 @@ class Snapshot:
     def can_learn(self) -> bool:
         return len(self.labels.classes.unique()) > 1
 
-    def by_row(self, numbering: Numbering) -> "Snapshot":
+    def by_row(self, numbering: Numbering) -> Snapshot:
         audited = numbering.rows(self.audited[numbering.has(self.audited)])
         return replace(self, labels=numbering.labels_by_row(self.labels), audited=audited)
 

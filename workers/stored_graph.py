@@ -50,7 +50,7 @@ class StoredNodes:
         if not made:
             return vectors
         is_late = np.isin(self.numbers, [row.number for row in self.unencoded])
-        return vectors[is_late.argsort(kind="stable").argsort()]
+        return vectors[torch.from_numpy(is_late.argsort(kind="stable").argsort())]
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ class StoredGraph:
         text_encoder: str,
         progress: Progress,
         only: ColumnElement[bool] | None = None,
-    ) -> "StoredGraph":
+    ) -> StoredGraph:
         def parts(query: Select[*tuple[Any, ...]]) -> Iterator[Sequence[Any]]:
             rows = session.connection().execute(query.execution_options(yield_per=CHUNK_ROWS))
             for part in rows.partitions():

@@ -144,7 +144,7 @@ class Work:
                 encoder = self._bench.models(question).text_encoder
                 encode_shard(lease, question, encoder, shard.request, progress)
                 shards.reply(lease, None, progress)
-        except (shards.Declined, ModelError):
+        except shards.Declined, ModelError:
             logger.warning(
                 "Not helping job %s: its worker has other models, or an older graph",
                 shard.parent_key,

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from fastapi import Depends, Request
 from pydantic import BaseModel
@@ -14,9 +14,6 @@ from sitgraph.app.errors import Forbidden
 from sitgraph.app.storage.database import Database
 from sitgraph.app.tables import Role
 from sitgraph.app.web.idempotency import Repeatable
-
-Reply = TypeVar("Reply", bound=BaseModel | None)
-Result = TypeVar("Result")
 
 
 class Access:
@@ -48,12 +45,12 @@ class Access:
             session.info["question"] = self.question
             yield session
 
-    def ask(self, query: Callable[[Session], Result]) -> Result:
+    def ask[Result](self, query: Callable[[Session], Result]) -> Result:
         """Queue a query for a worker, or take a lease. Neither lasts, so neither is logged."""
         with self._writing() as session:
             return query(session)
 
-    def write(
+    def write[Reply: BaseModel | None](
         self,
         work: Callable[[Session], Reply],
         details: BaseModel | Mapping[str, Any] | None = None,

@@ -1,14 +1,10 @@
 """explain and history: why a post has its prediction, and what it had before."""
 
-from typing import TYPE_CHECKING
-
 from sitgraph.app.commands import remote
 from sitgraph.app.commands.output import Output, moment, percent
 from sitgraph.app.commands.parsing import AddParser, Arguments
-
-if TYPE_CHECKING:
-    from sitgraph_client import Graph
-    from sitgraph_client.replies import Answer
+lazy from sitgraph_client import Graph
+lazy from sitgraph_client.replies import Answer
 
 
 def add_to(add_parser: AddParser) -> None:
@@ -19,7 +15,7 @@ def add_to(add_parser: AddParser) -> None:
         remote.graph_command(add_parser, name, run, help)("node", metavar="NODE")
 
 
-def _explain(graph: "Graph", arguments: Arguments, out: Output) -> None:
+def _explain(graph: Graph, arguments: Arguments, out: Output) -> None:
     out.json(explanation := graph.explain(arguments.node))
     prediction = explanation["prediction"]
     out.facts(
@@ -43,11 +39,11 @@ def _explain(graph: "Graph", arguments: Arguments, out: Output) -> None:
             )
 
 
-def _worded(answer: "Answer | None") -> str | None:
+def _worded(answer: Answer | None) -> str | None:
     return f"{answer['label']} {percent(answer['confidence'])}" if answer else None
 
 
-def _history(graph: "Graph", arguments: Arguments, out: Output) -> None:
+def _history(graph: Graph, arguments: Arguments, out: Output) -> None:
     out.json(history := graph.history(arguments.node))
     for text in history["texts"]:
         out.line(f"Text {text['version']}: {text['text']}")

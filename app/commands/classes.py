@@ -1,16 +1,12 @@
 """classes: listing and changing them."""
 
-from typing import TYPE_CHECKING
-
 from sitgraph.app.commands import parsing, remote
 from sitgraph.app.commands.output import Output, confirm
 from sitgraph.app.commands.parsing import AddParser, Arguments, assigned
 from sitgraph.app.errors import Invalid
-
-if TYPE_CHECKING:
-    from sitgraph_client import Graph
-    from sitgraph_client.options import ClassChange
-    from sitgraph_client.replies import ClassesChanged
+lazy from sitgraph_client import Graph
+lazy from sitgraph_client.options import ClassChange
+lazy from sitgraph_client.replies import ClassesChanged
 
 
 def add_to(add_parser: AddParser) -> None:
@@ -25,7 +21,7 @@ def add_to(add_parser: AddParser) -> None:
     remote.add_wait(option)
 
 
-def _classes(graph: "Graph", arguments: Arguments, out: Output) -> None:
+def _classes(graph: Graph, arguments: Arguments, out: Output) -> None:
     change: ClassChange = {
         "add": arguments.add,
         "rename": assigned(arguments.rename),
@@ -46,7 +42,7 @@ def _classes(graph: "Graph", arguments: Arguments, out: Output) -> None:
     return remote.accepted(graph, arguments, out, changed, _summary(changed, "are"))
 
 
-def _list(graph: "Graph", out: Output) -> None:
+def _list(graph: Graph, out: Output) -> None:
     out.json(classes := graph.classes())
     out.table(
         ("class", "labels", "predictions", "description"),
@@ -54,7 +50,7 @@ def _list(graph: "Graph", out: Output) -> None:
     )
 
 
-def _summary(changed: "ClassesChanged", verb: str) -> str:
+def _summary(changed: ClassesChanged, verb: str) -> str:
     touched = [f"{what.replace('_', ' ')} {n}" for what, n in changed["touched"].items() if n]
     classes = ", ".join(changed["classes"])
     return f"The classes {verb} {classes}. Touched: {', '.join(touched) or 'nothing else'}."

@@ -1,15 +1,11 @@
 """graphs, status, wait and questions."""
 
-from typing import TYPE_CHECKING
-
 from sitgraph.app.commands import parsing, remote
 from sitgraph.app.commands.output import Output, confirm, counted, pairs, percent
 from sitgraph.app.commands.parsing import AddParser, Arguments
 from sitgraph.app.errors import Invalid, quoted
-
-if TYPE_CHECKING:
-    from sitgraph_client import Client, Graph
-    from sitgraph_client.replies import GraphState
+lazy from sitgraph_client import Client, Graph
+lazy from sitgraph_client.replies import GraphState
 
 
 def add_to(add_parser: AddParser) -> None:
@@ -25,7 +21,7 @@ def add_to(add_parser: AddParser) -> None:
     parsing.add_yes(option)
 
 
-def _graphs(client: "Client", _: Arguments, out: Output) -> None:
+def _graphs(client: Client, _: Arguments, out: Output) -> None:
     out.json(states := list(client.graphs()))
     out.table(
         ("id", "name", "nodes", "labels", "classes", "state"),
@@ -33,23 +29,23 @@ def _graphs(client: "Client", _: Arguments, out: Output) -> None:
     )
 
 
-def _learning(state: "GraphState") -> tuple[int, str, str]:
+def _learning(state: GraphState) -> tuple[int, str, str]:
     return state["counts"]["labels"], ", ".join(state["classes"]), _activity(state)
 
 
-def _activity(state: "GraphState") -> str:
+def _activity(state: GraphState) -> str:
     return "busy" if state["busy"] else "failed" if state["error"] else "ready"
 
 
-def _status(graph: "Graph", _: Arguments, out: Output) -> None:
+def _status(graph: Graph, _: Arguments, out: Output) -> None:
     show_state(graph.state(), out)
 
 
-def _wait(graph: "Graph", arguments: Arguments, out: Output) -> None:
+def _wait(graph: Graph, arguments: Arguments, out: Output) -> None:
     show_state(graph.wait(arguments.timeout), out)
 
 
-def show_state(state: "GraphState", out: Output) -> None:
+def show_state(state: GraphState, out: Output) -> None:
     out.json(state)
     counts, days = state["counts"], state["retention_days"]
     jobs = (
@@ -81,7 +77,7 @@ def show_state(state: "GraphState", out: Output) -> None:
     )
 
 
-def _questions(graph: "Graph", arguments: Arguments, out: Output) -> None:
+def _questions(graph: Graph, arguments: Arguments, out: Output) -> None:
     if arguments.add is not None and arguments.delete is not None:
         raise Invalid("Give --add or --delete, not both.")
     if arguments.add is not None:

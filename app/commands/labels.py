@@ -2,15 +2,14 @@
 
 import argparse
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from sitgraph.app.commands import file_options, parsing, remote
 from sitgraph.app.commands.output import Output, counted, moment, note
 from sitgraph.app.commands.parsing import AddParser, Arguments
 from sitgraph.app.errors import Invalid, quoted
-
-if TYPE_CHECKING:
-    from sitgraph_client import Graph
+lazy from sitgraph.app.commands import local_forms
+lazy from sitgraph_client import Graph
 
 
 def add_to(add_parser: AddParser) -> None:
@@ -45,7 +44,7 @@ def _node_and_class(text: str) -> tuple[str, str]:
     return node, label
 
 
-def _queue(graph: "Graph", arguments: Arguments, out: Output) -> None:
+def _queue(graph: Graph, arguments: Arguments, out: Output) -> None:
     out.json(queue := graph.queue(arguments.limit, order=arguments.order, likely=arguments.likely))
     out.table(
         ("node", "text", "why"),
@@ -55,7 +54,7 @@ def _queue(graph: "Graph", arguments: Arguments, out: Output) -> None:
         note("The order has yet to reflect the latest changes.")
 
 
-def _label(graph: "Graph", arguments: Arguments, out: Output) -> None:
+def _label(graph: Graph, arguments: Arguments, out: Output) -> None:
     given = list(arguments.labels)
     if arguments.file:
         given += _read(arguments.file, arguments, [*graph.state()["classes"], *arguments.new_class])
@@ -70,8 +69,6 @@ def _label(graph: "Graph", arguments: Arguments, out: Output) -> None:
 
 def _read(path: Path, arguments: Arguments, classes: list[str]) -> list[tuple[str, str]]:
     """It is read here, since a reviewer may send labels but not files."""
-    from sitgraph.app.commands import local_forms
-
     options = {name: getattr(arguments, name) for name in ("labels_id", "labels_label", "encoding")}
     labels, tied = local_forms.labels(options | {"labels": file_options.opened(path)}, classes)
     if tied:
@@ -79,12 +76,12 @@ def _read(path: Path, arguments: Arguments, classes: list[str]) -> list[tuple[st
     return labels
 
 
-def _withdraw(graph: "Graph", arguments: Arguments, out: Output) -> None:
+def _withdraw(graph: Graph, arguments: Arguments, out: Output) -> None:
     reply, nodes = graph.withdraw(arguments.nodes), counted(len(set(arguments.nodes)), "node")
     remote.accepted(graph, arguments, out, reply, f"Withdrew the labels of {nodes}.")
 
 
-def _labels(graph: "Graph", arguments: Arguments, out: Output) -> None:
+def _labels(graph: Graph, arguments: Arguments, out: Output) -> None:
     listed: list[Any]
     listed = out.first(
         graph.label_history() if arguments.history else graph.labels(), arguments.limit

@@ -6,11 +6,14 @@ import shutil
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any
+
+lazy from rich.console import Console
+lazy from rich.table import Table
+lazy from rich.text import Text
 
 from sitgraph.app.errors import Refusal
 
-T = TypeVar("T")
 TABLE_ROWS = 50
 _MAX_CELL_CHARACTERS, _UNBOUNDED_WIDTH = 1000, 100_000
 # Controls start a terminal's escapes, and the others reorder the line around them.
@@ -81,7 +84,7 @@ class Output:
         """Those that are not empty."""
         self.table((), [(name, fact) for name, fact in facts.items() if fact not in (None, "")])
 
-    def first(self, items: Iterable[T], limit: int | None) -> list[T]:
+    def first[T](self, items: Iterable[T], limit: int | None) -> list[T]:
         """Without a `limit`, a script gets them all, and a person a screenful."""
         if limit or self.as_json:
             return list(islice(items, limit))
@@ -93,10 +96,6 @@ class Output:
         """Only a terminal gets wrapped cells, so that elsewhere a row is a line."""
         if self.as_json:
             return
-        from rich.console import Console
-        from rich.table import Table
-        from rich.text import Text
-
         is_terminal = sys.stdout.isatty()
         width = shutil.get_terminal_size().columns if is_terminal else _UNBOUNDED_WIDTH
         table = Table(box=None, show_header=bool(header), pad_edge=False)

@@ -6,11 +6,10 @@ import json
 import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from sitgraph.app.errors import Invalid, quoted
 
-T = TypeVar("T")
 Arguments = argparse.Namespace
 AddParser = Callable[..., argparse.ArgumentParser]
 # A parser's `add_argument`.
@@ -77,7 +76,7 @@ def add_assignments(option: AddOption, flag: str, metavar: str, help: str) -> No
     option(flag, type=assignment, action="append", default=[], metavar=metavar, help=help)
 
 
-def assigned(assignments: Iterable[tuple[str, T]]) -> dict[str, T]:
+def assigned[T](assignments: Iterable[tuple[str, T]]) -> dict[str, T]:
     values: dict[str, T] = {}
     for name, value in assignments:
         if values.setdefault(name, value) != value:

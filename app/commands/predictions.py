@@ -3,16 +3,14 @@
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from sitgraph.app.commands import parsing, remote
 from sitgraph.app.commands.output import Output, moment, note, pairs, percent
 from sitgraph.app.commands.parsing import AddOption, AddParser, Arguments
 from sitgraph.app.errors import Invalid
-
-if TYPE_CHECKING:
-    from sitgraph_client import Graph
-    from sitgraph_client.replies import FeedItem, PredictionWithText
+lazy from sitgraph_client import Graph
+lazy from sitgraph_client.replies import FeedItem, PredictionWithText
 
 _FILTERS = ("search", "label", "source", "min_confidence", "max_confidence", "round")
 
@@ -67,19 +65,19 @@ def _filters(arguments: Arguments) -> dict[str, Any]:
     return {name: getattr(arguments, name) for name in _FILTERS} | {"metadata": metadata}
 
 
-def _flagged(graph: "Graph", arguments: Arguments, out: Output) -> None:
+def _flagged(graph: Graph, arguments: Arguments, out: Output) -> None:
     flagged = graph.flagged(*arguments.classes, min_confidence=arguments.min_confidence)
     _show(out.first(flagged, arguments.limit), out)
     _note_if_unscored(graph)
 
 
-def _predictions(graph: "Graph", arguments: Arguments, out: Output) -> None:
+def _predictions(graph: Graph, arguments: Arguments, out: Output) -> None:
     found = graph.predictions(arguments.nodes or None, text=True, **_filters(arguments))
     _show(out.first(found, arguments.limit), out)
     _note_if_unscored(graph)
 
 
-def _show(predictions: Sequence["PredictionWithText"], out: Output) -> None:
+def _show(predictions: Sequence[PredictionWithText], out: Output) -> None:
     out.json(predictions)
     out.table(
         ("node", "label", "confidence", "source", "text"),
@@ -90,14 +88,14 @@ def _show(predictions: Sequence["PredictionWithText"], out: Output) -> None:
     )
 
 
-def _note_if_unscored(graph: "Graph") -> None:
+def _note_if_unscored(graph: Graph) -> None:
     """An empty list must not pass for a clean bill of health."""
     if not (state := graph.state())["counts"]["predictions"]:
         remedy = "`sitgraph wait` waits for them." if state["busy"] else "Two classes need labels."
         note(f"The model has made no predictions yet. {state['error'] or remedy}")
 
 
-def _export(graph: "Graph", arguments: Arguments, out: Output) -> None:
+def _export(graph: Graph, arguments: Arguments, out: Output) -> None:
     if (is_piped := arguments.output == Path("-")) and out.as_json:
         raise Invalid("--json and the export cannot both go to stdout. Use --format jsonl.")
     if is_piped and sys.stdout.isatty():
@@ -112,7 +110,7 @@ def _export(graph: "Graph", arguments: Arguments, out: Output) -> None:
         _note_if_unscored(graph)
 
 
-def _score(graph: "Graph", arguments: Arguments, out: Output) -> None:
+def _score(graph: Graph, arguments: Arguments, out: Output) -> None:
     groups: dict[str, list[str]] = {}
     for kind, name in arguments.group:
         groups.setdefault(kind, []).append(name)
@@ -133,7 +131,7 @@ def _score(graph: "Graph", arguments: Arguments, out: Output) -> None:
     )
 
 
-def _feed(graph: "Graph", arguments: Arguments, out: Output) -> None:
+def _feed(graph: Graph, arguments: Arguments, out: Output) -> None:
     feed = graph.feed(
         arguments.cursor, start="now" if arguments.now else "beginning", follow=arguments.follow
     )
@@ -145,7 +143,7 @@ def _feed(graph: "Graph", arguments: Arguments, out: Output) -> None:
             _show_changes(page["items"], page["next"], out)
 
 
-def _show_changes(items: list["FeedItem"], cursor: int | None, out: Output) -> None:
+def _show_changes(items: list[FeedItem], cursor: int | None, out: Output) -> None:
     out.json({"items": items, "next": cursor})
     out.table(
         ("node", "label", "confidence", "source", "since"),

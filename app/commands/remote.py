@@ -1,28 +1,23 @@
 """Commands that talk to a server: their common options, the token, and waiting."""
 
 import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from sitgraph.app.commands import parsing
 from sitgraph.app.commands.output import Output, note
 from sitgraph.app.commands.parsing import AddOption, AddParser, Arguments
 from sitgraph.app.errors import Refusal
-
-if TYPE_CHECKING:
-    from sitgraph_client import Client, Graph
-    from sitgraph_client.replies import Training
+lazy from sitgraph_client import Client, Graph
+lazy from sitgraph_client.address import is_loopback, server_url
+lazy from sitgraph_client.replies import Training
 
 
 def server_command(
-    add_parser: AddParser, name: str, run: Callable[["Client", Arguments, Output], None], help: str
+    add_parser: AddParser, name: str, run: Callable[[Client, Arguments, Output], None], help: str
 ) -> AddOption:
     def connected(arguments: Arguments) -> None:
-        from sitgraph_client import Client
-
-        with refusing(), Client(arguments.server, _token(arguments), retries=4) as client:
+        with Client(arguments.server, _token(arguments), retries=4) as client:
             run(client, arguments, Output(as_json=arguments.json))
 
     parser = add_parser(name, help=help, description=help, allow_abbrev=False)
@@ -36,9 +31,9 @@ def server_command(
 
 
 def graph_command(
-    add_parser: AddParser, name: str, run: Callable[["Graph", Arguments, Output], None], help: str
+    add_parser: AddParser, name: str, run: Callable[[Graph, Arguments, Output], None], help: str
 ) -> AddOption:
-    def on_graph(client: "Client", arguments: Arguments, out: Output) -> None:
+    def on_graph(client: Client, arguments: Arguments, out: Output) -> None:
         run(client.graph(arguments.graph, arguments.question), arguments, out)
 
     option = server_command(add_parser, name, on_graph, help)
@@ -47,21 +42,8 @@ def graph_command(
     return option
 
 
-@contextmanager
-def refusing() -> Iterator[None]:
-    """`main` cannot name the client's errors, since importing it would slow --help."""
-    from sitgraph_client import SitGraphError
-
-    try:
-        yield
-    except SitGraphError as error:
-        raise Refusal(str(error)) from None
-
-
 def _token(arguments: Arguments) -> str:
     """The admin token is for the server on this machine, and is never sent to another."""
-    from sitgraph_client.address import is_loopback, server_url
-
     if token := arguments.token or os.environ.get("SITGRAPH_TOKEN"):
         return token
     if not is_loopback(server_url(arguments.server)):
@@ -87,14 +69,14 @@ def add_wait(option: AddOption) -> None:
     add_timeout(option)
 
 
-def wait_if_asked(graph: "Graph", arguments: Arguments) -> bool:
+def wait_if_asked(graph: Graph, arguments: Arguments) -> bool:
     if is_asked := arguments.wait or arguments.timeout is not None:
         graph.wait(arguments.timeout)
     return is_asked
 
 
 def accepted(
-    graph: "Graph", arguments: Arguments, out: Output, reply: "Training", summary: str
+    graph: Graph, arguments: Arguments, out: Output, reply: Training, summary: str
 ) -> None:
     """Tell of a write, and of the learning that follows it."""
     out.json(reply)

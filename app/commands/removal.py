@@ -1,14 +1,10 @@
 """delete, erase and retention. Each asks first."""
 
-from typing import TYPE_CHECKING
-
 from sitgraph.app.commands import parsing, remote
 from sitgraph.app.commands.output import Output, confirm, counted, pairs
 from sitgraph.app.commands.parsing import AddParser, Arguments
 from sitgraph.app.errors import Invalid, quoted
-
-if TYPE_CHECKING:
-    from sitgraph_client import Graph
+lazy from sitgraph_client import Graph
 
 
 def add_to(add_parser: AddParser) -> None:
@@ -42,7 +38,7 @@ def _days(text: str) -> int | str:
     return text if text == "off" else parsing.at_least(1)(text)
 
 
-def _named(graph: "Graph") -> str:
+def _named(graph: Graph) -> str:
     return f"the graph {quoted(graph.state()['name'])} ({graph.id})"
 
 
@@ -54,7 +50,7 @@ def _refuse_question(arguments: Arguments) -> None:
         )
 
 
-def _delete(graph: "Graph", arguments: Arguments, out: Output) -> None:
+def _delete(graph: Graph, arguments: Arguments, out: Output) -> None:
     nodes, edges = arguments.nodes, [(*ends, arguments.kind) for ends in arguments.edge]
     if arguments.kind is not None and not edges:
         raise Invalid("--kind is for edges. Add --edge SOURCE TARGET.")
@@ -70,7 +66,7 @@ def _delete(graph: "Graph", arguments: Arguments, out: Output) -> None:
     return remote.accepted(graph, arguments, out, deleted, f"Deleted {what}.")
 
 
-def _delete_graph(graph: "Graph", arguments: Arguments, out: Output) -> None:
+def _delete_graph(graph: Graph, arguments: Arguments, out: Output) -> None:
     named, nodes = _named(graph), counted(graph.state()["counts"]["nodes"], "node")
     confirm(f"Delete {named}, with its {nodes} and all labels?", yes=arguments.yes)
     graph.delete()
@@ -78,7 +74,7 @@ def _delete_graph(graph: "Graph", arguments: Arguments, out: Output) -> None:
     out.line(f"Deleted {named}.")
 
 
-def _erase(graph: "Graph", arguments: Arguments, out: Output) -> None:
+def _erase(graph: Graph, arguments: Arguments, out: Output) -> None:
     metadata = parsing.assigned(arguments.metadata)
     selections = [
         arguments.nodes and counted(len(arguments.nodes), "node"),
@@ -100,7 +96,7 @@ def _erase(graph: "Graph", arguments: Arguments, out: Output) -> None:
         raise Invalid("The graph has none of these. Check them, and put spaces between several.")
 
 
-def _retention(graph: "Graph", arguments: Arguments, out: Output) -> None:
+def _retention(graph: Graph, arguments: Arguments, out: Output) -> None:
     _refuse_question(arguments)
     if arguments.days is None:
         state = graph.state()

@@ -1,15 +1,11 @@
 """An upload's report, for people."""
 
-from typing import TYPE_CHECKING
-
 from sitgraph.app.commands.output import Output, counted, flag, in_options, pairs
 from sitgraph.app.errors import Invalid
-
-if TYPE_CHECKING:
-    from sitgraph_client.replies import FileReport, Report
+lazy from sitgraph_client.replies import FileReport, Report
 
 
-def show(report: "Report", out: Output) -> None:
+def show(report: Report, out: Output) -> None:
     for file in report["files"]:
         _show_file(file, out)
     groups = {
@@ -38,7 +34,7 @@ def show(report: "Report", out: Output) -> None:
         out.line(f"Problem: {in_options(problem)}")
 
 
-def _show_file(file: "FileReport", out: Output) -> None:
+def _show_file(file: FileReport, out: Output) -> None:
     out.line(file["name"] + (f", as a {file['preset']} export" if file["preset"] else ""))
     facts = {f"  {role}": ", ".join(columns) for role, columns in file["columns"].items()}
     facts["  metadata"] = ", ".join(file["metadata"])
@@ -49,7 +45,7 @@ def _show_file(file: "FileReport", out: Output) -> None:
     out.line()
 
 
-def refuse_problems(report: "Report") -> None:
+def refuse_problems(report: Report) -> None:
     if count := report["problem_count"]:
         more = f" That is the first of {counted(count, 'problem')}." if count > 1 else ""
         raise Invalid(report["problems"][0] + more)

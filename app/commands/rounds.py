@@ -1,16 +1,12 @@
 """rounds: listing, starting, cancelling and promoting them."""
 
-from typing import TYPE_CHECKING
-
 from sitgraph.app.commands import parsing, remote
 from sitgraph.app.commands.graphs import show_state
 from sitgraph.app.commands.output import Output, pairs, percent
 from sitgraph.app.commands.parsing import AddParser, Arguments
 from sitgraph.app.errors import Invalid, NotFound, quoted
-
-if TYPE_CHECKING:
-    from sitgraph_client import Graph
-    from sitgraph_client.replies import RoundState
+lazy from sitgraph_client import Graph
+lazy from sitgraph_client.replies import RoundState
 
 
 def add_to(add_parser: AddParser) -> None:
@@ -23,7 +19,7 @@ def add_to(add_parser: AddParser) -> None:
     remote.add_wait(option)
 
 
-def _rounds(graph: "Graph", arguments: Arguments, out: Output) -> None:
+def _rounds(graph: Graph, arguments: Arguments, out: Output) -> None:
     actions = (arguments.start, arguments.cancel, arguments.promote, arguments.release or None)
     if sum(action is not None for action in actions) > 1:
         raise Invalid("Give one of --start, --cancel, --promote and --release.")
@@ -46,14 +42,14 @@ def _rounds(graph: "Graph", arguments: Arguments, out: Output) -> None:
     return out.table(header, map(_row, rounds))
 
 
-def _id_of(graph: "Graph", number_or_id: str) -> str:
+def _id_of(graph: Graph, number_or_id: str) -> str:
     for each in graph.rounds():
         if number_or_id in (each["id"], str(each["number"])):
             return each["id"]
     raise NotFound(f"The graph has no round {quoted(number_or_id)}. `sitgraph rounds` lists them.")
 
 
-def _row(state: "RoundState") -> tuple[object, ...]:
+def _row(state: RoundState) -> tuple[object, ...]:
     status = f"{state['phase']} {percent(state['progress'])}" if state["phase"] else state["status"]
     remark = state["error"] or state["reason"] or state["waiting_for"]
     taken = pairs(state["pseudo_labels"] or {}) or None

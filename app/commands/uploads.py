@@ -1,14 +1,10 @@
 """upload and add."""
 
-from typing import TYPE_CHECKING
-
 from sitgraph.app.commands import file_options, parsing, remote, reports
 from sitgraph.app.commands.output import Output, counted, note
 from sitgraph.app.commands.parsing import AddOption, AddParser, Arguments
-
-if TYPE_CHECKING:
-    from sitgraph_client import Client, Graph
-    from sitgraph_client.replies import Report
+lazy from sitgraph_client import Client, Graph
+lazy from sitgraph_client.replies import Report
 
 
 def add_to(add_parser: AddParser) -> None:
@@ -28,7 +24,7 @@ def _add_modes(option: AddOption) -> None:
     remote.add_wait(option)
 
 
-def _upload(client: "Client", arguments: Arguments, out: Output) -> None:
+def _upload(client: Client, arguments: Arguments, out: Output) -> None:
     options = file_options.for_new_graph(arguments)
     options |= {"name": arguments.name, "pairs": file_options.opened(arguments.pairs)}
     if arguments.dry_run:
@@ -48,7 +44,7 @@ def _upload(client: "Client", arguments: Arguments, out: Output) -> None:
         note(created["reason"])
 
 
-def _add(graph: "Graph", arguments: Arguments, out: Output) -> None:
+def _add(graph: Graph, arguments: Arguments, out: Output) -> None:
     options = file_options.for_additions(arguments)
     if arguments.dry_run:
         _tried(graph.dry_run(**options), out)
@@ -68,7 +64,7 @@ def _add(graph: "Graph", arguments: Arguments, out: Output) -> None:
         reports.show(graph.report(), out)
 
 
-def _tried(report: "Report", out: Output) -> None:
+def _tried(report: Report, out: Output) -> None:
     out.json(report)
     reports.show(report, out)
     reports.refuse_problems(report)

@@ -32,7 +32,7 @@ class Dataset:
     edges: list[dict[str, str]]
 
     @classmethod
-    def read(cls, folder: Path, *, labelled: bool = True) -> "Dataset":
+    def read(cls, folder: Path, *, labelled: bool = True) -> Dataset:
         nodes = read_rows(folder / "nodes.csv", "id", "text", *["label"] * labelled)
         path = folder / "edges.csv"
         edges = read_rows(path, "source", "target") if path.exists() else []

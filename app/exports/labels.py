@@ -3,10 +3,11 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from pydantic import BaseModel
 from sqlalchemy import Select, false, func, select
 from sqlalchemy.orm import Session, aliased
 
-from sitgraph.app.exports.listing import Listing, T
+from sitgraph.app.exports.listing import Listing
 from sitgraph.app.exports.schemas import (
     LabelsRequest,
     PseudoLabelsRequest,
@@ -83,7 +84,7 @@ def _finished_round(session: Session, question: Question, round_id: str | None) 
     return round_.key if round_.job.status == Status.SUCCEEDED else None
 
 
-def _listing(
+def _listing[T: BaseModel](
     question: Question,
     query: Select[*tuple[Any, ...]],
     table: type[Label | PseudoLabel],

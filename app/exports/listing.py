@@ -5,7 +5,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from pydantic import BaseModel
 from sqlalchemy import BigInteger, ColumnElement, literal
@@ -15,8 +15,6 @@ from sitgraph.app.pages import Page, PageRequest, page
 from sitgraph.app.storage import plain
 from sitgraph.app.storage.plain import Query
 
-T = TypeVar("T", bound=BaseModel)
-R = TypeVar("R")
 Rows = Sequence[Any]
 Fields = dict[str, Any]
 # Texts may be huge, and one column of a batch can hold only 2 GB.
@@ -24,7 +22,7 @@ _STREAMED_ROWS, _STREAMED_TEXTS = 2000, 250
 
 
 @dataclass(frozen=True)
-class Listing(Generic[T]):
+class Listing[T: BaseModel]:
     """`columns` are those of CSV and Parquet, which are flat, and `cells` makes them of fields.
 
     `by_column` spares a long file an `item` for each row. It gives the same fields for many rows
@@ -55,7 +53,7 @@ class Listing(Generic[T]):
         following = passed + limit if len(rows) > limit else None
         return Page(items=list(map(self.item, rows[:limit])), next=following)
 
-    def converted(self, session: Session, convert: Callable[[Rows], R]) -> Generator[R]:
+    def converted[R](self, session: Session, convert: Callable[[Rows], R]) -> Generator[R]:
         """Every row, in batches. A thread converts one while the database finds the next."""
         size = _STREAMED_TEXTS if "text" in self.columns else _STREAMED_ROWS
         batches = (plain.batches if self.by_column else streamed)(session, self._ordered, size)

@@ -5,12 +5,14 @@ from itertools import chain
 from typing import Any
 
 from fastapi.responses import StreamingResponse
+from pydantic import BaseModel
 from sqlalchemy.orm import Session
 from starlette.types import Receive, Scope, Send
 
 from sitgraph.app.auth.access import Access
-from sitgraph.app.exports.listing import Listing, T
+from sitgraph.app.exports.listing import Listing
 from sitgraph.app.pages import Page, PageRequest
+lazy from sitgraph.app.exports.writers import WRITERS  # Arrow is slow to import.
 
 MEDIA_TYPES = {
     "csv": "text/csv",
@@ -48,17 +50,14 @@ class Download(StreamingResponse):
             self._pieces.close()
 
 
-def download(
+def download[T: BaseModel](
     access: Access, name: str, format: str, listing_in: Callable[[Session], Listing[T]]
 ) -> Download:
-    # Arrow is slow to import, and many servers never need it.
-    from sitgraph.app.exports.writers import WRITERS
-
     write = WRITERS[format]
     return Download(access, name, format, lambda session: write(session, listing_in(session)))
 
 
-def page_or_download(
+def page_or_download[T: BaseModel](
     access: Access,
     name: str,
     format: str,

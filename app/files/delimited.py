@@ -82,7 +82,7 @@ class DelimitedTable(Table):
         cells = list(map(unguarded if self._is_export else str.strip, cells))
         columns = [cells[at::width] for at in range(width)]
         if not all(columns[0]) or self.header.may_be_among(columns[0]):
-            kept = list(map(self._holds_data, zip(*columns, strict=True), places))
+            kept = list(map(self._holds_data, zip(*columns, strict=True), places, strict=True))
             columns = [list(compress(column, kept)) for column in columns]
             places = list(compress(places, kept))
         return self.header.batch(columns, places)

@@ -24,7 +24,7 @@ def stated_encoding(name: str) -> str:
     try:
         # This refuses codecs that are not for text, such as `zlib`.
         io.TextIOWrapper(io.BytesIO(), name)
-    except (LookupError, ValueError):
+    except LookupError, ValueError:
         raise Invalid(
             f"encoding: {quoted(name)} is unknown. Use a name such as utf-8, cp1252 or shift_jis."
         ) from None

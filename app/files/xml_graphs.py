@@ -128,7 +128,7 @@ class XmlGraph:
                     return _BOOLEANS[text.strip().lower()] if text.strip() else None
                 case "liststring":
                     return list(filter(None, map(str.strip, re.split("[|,;]", text.strip("[]")))))
-        except (KeyError, ValueError):
+        except KeyError, ValueError:
             raise Invalid(
                 f"{self._name} line {line}, column {key.column}: {quoted(text)} is not of its "
                 f"declared type, {key.type}. Correct one or the other."

@@ -33,7 +33,7 @@ class Element:
     attributes: dict[str, str]
     line: int
     text: str = ""
-    children: list["Element"] = field(default_factory=list)
+    children: list[Element] = field(default_factory=list)
 
 
 def elements(
@@ -84,7 +84,7 @@ def elements(
             parser.Parse(block, not block)
         except expat.ExpatError as error:
             raise source.damaged(error) from None
-        except (LookupError, ValueError):
+        except LookupError, ValueError:
             raise Invalid(f"{source.name} is not UTF-8. Give its `encoding`.") from None
         read += len(block)
         if found:

@@ -1,10 +1,9 @@
 """Nodes and edges as callers send them."""
 
 import sys
-from typing import Annotated, Any, NotRequired
+from typing import Annotated, Any, NotRequired, TypedDict
 
 from pydantic import AfterValidator, BeforeValidator, Field, with_config
-from typing_extensions import TypedDict
 
 from sitgraph.app.errors import Invalid, quoted
 from sitgraph.app.validation import (

@@ -5,13 +5,11 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TypeVar
 
 from sitgraph.app import limits
 from sitgraph.app.errors import Invalid, quoted
 from sitgraph.app.tables import Question
 
-T = TypeVar("T")
 _MAX_LISTED = 12
 
 
@@ -30,7 +28,7 @@ class Classes:
                 raise Invalid(f"classes[{number}]: {quoted(name)} is listed twice. Remove one.")
 
     @classmethod
-    def listed(cls, names: Sequence[str]) -> "Classes":
+    def listed(cls, names: Sequence[str]) -> Classes:
         """For a new question, which may also leave them to its labels."""
         if len(names) == 1:
             raise Invalid(f"classes: {quoted(names[0])} is only one class. List at least two.")
@@ -39,7 +37,7 @@ class Classes:
     def __contains__(self, name: str) -> bool:
         return folded(name) in self._numbers
 
-    def extended(self, labels: Iterable[str]) -> "Classes":
+    def extended(self, labels: Iterable[str]) -> Classes:
         """These classes, then the others that `labels` name, each in its commonest spelling."""
         spellings: dict[str, str] = {}
         for name, _ in Counter(labels).most_common():
@@ -52,7 +50,7 @@ class Classes:
             )
         return Classes(self.names + sorted(spellings.values()))
 
-    def respelt(self, by_class: Mapping[str, T], where: str) -> dict[str, T]:
+    def respelt[T](self, by_class: Mapping[str, T], where: str) -> dict[str, T]:
         """With each class in its own spelling."""
         named = {self.names[self.number(name, where)]: value for name, value in by_class.items()}
         if len(named) < len(by_class):

@@ -86,7 +86,7 @@ def _is_number_or_truth(text: str) -> bool:
     try:
         value = json.loads(text)
         return isinstance(value, int | float) and json.dumps(value, allow_nan=False) == text
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return False
 
 

@@ -3,14 +3,13 @@
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any
 
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import Session
 
 from sitgraph.app.storage.postgres import is_postgres
 
-T = TypeVar("T")
 Row = dict[str, Any]
 
 # Under SQLite's cap on bound variables, and few enough rows for a short transaction.
@@ -18,7 +17,7 @@ CHUNK_ROWS = 5000
 _LARGE_CACHE_KIB = 150_000
 
 
-def chunks(items: Iterable[T], size: int = CHUNK_ROWS) -> Iterator[list[T]]:
+def chunks[T](items: Iterable[T], size: int = CHUNK_ROWS) -> Iterator[list[T]]:
     iterator = iter(items)
     while chunk := list(islice(iterator, size)):
         yield chunk

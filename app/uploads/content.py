@@ -2,13 +2,12 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Generic, Protocol, TypeVar
+from typing import Protocol
 
 from sitgraph.app.errors import Invalid
 from sitgraph.app.graphs.content import NodeCreate
 from sitgraph.app.uploads.schemas import Report
 
-T = TypeVar("T")
 # Source, target, weight and kind.
 EdgeRow = tuple[str, str, float | None, str | None]
 # Takes a row's place and perhaps a field, and names them as the user's own file or body does.
@@ -18,7 +17,7 @@ _MAX_LISTED_PROBLEMS = 20
 
 
 @dataclass(frozen=True)
-class Rows(Generic[T]):
+class Rows[T]:
     """Some thousands of items, each sound in itself."""
 
     items: Sequence[T]
@@ -76,7 +75,7 @@ class Content(Protocol):
         """Source, target and label."""
 
 
-def each_settled(batches: Iterator[Rows[T]], findings: Findings) -> Iterator[Rows[T]]:
+def each_settled[T](batches: Iterator[Rows[T]], findings: Findings) -> Iterator[Rows[T]]:
     for rows in batches:
         if rows.items:
             yield rows

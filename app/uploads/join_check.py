@@ -98,7 +98,7 @@ class JoinCheck:
 
     def _add_block(self, spool: Spool[EdgeBlock], *columns: Sequence[object]) -> None:
         types = (np.int32, np.int32, np.float64, np.int8)
-        block = EdgeBlock(*map(np.array, columns, types))
+        block = EdgeBlock(*map(np.array, columns, types, strict=True))
         spool.append(block)
         self._edge_counts.update(dict(enumerate(np.bincount(block.kinds).tolist())))
         limits.check("edges", self._edge_counts.total(), "edges", "The graph")

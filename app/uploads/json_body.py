@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from pydantic import Field, TypeAdapter, ValidationError
 
@@ -15,7 +15,6 @@ from sitgraph.app.uploads.schemas import GraphOptions, Pairs
 from sitgraph.app.validation import Input, describe, json_path
 from sitgraph.app.web.json_limits import check_json
 
-T = TypeVar("T")
 _LISTS: dict[str, TypeAdapter[list[Any]]] = {
     "nodes": TypeAdapter(Nodes),
     "edges": TypeAdapter(Edges),
@@ -74,7 +73,7 @@ class JsonContent:
     def pairs(self) -> Iterator[Rows[tuple[str, str, str]]]:
         return self._rows("pairs", lambda pair: (pair.source, pair.target, pair.label))
 
-    def _rows(self, field: str, convert: Callable[[Any], T]) -> Iterator[Rows[T]]:
+    def _rows[T](self, field: str, convert: Callable[[Any], T]) -> Iterator[Rows[T]]:
         given = getattr(self._body, field, None) or []
         for start in range(0, len(given), CHUNK_ROWS):
             sound = self._sound(field, given[start : start + CHUNK_ROWS], start)

@@ -2,12 +2,10 @@
 
 import pickle
 from collections.abc import Iterator
-from typing import IO, Generic, TypeVar
-
-T = TypeVar("T")
+from typing import IO
 
 
-class Spool(Generic[T]):
+class Spool[T]:
     """A list of blocks, in memory or in a temporary `file` that several spools may share."""
 
     def __init__(self, file: IO[bytes] | None) -> None:

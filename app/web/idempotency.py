@@ -30,7 +30,7 @@ class Repeatable:
     request_hash: bytes
 
     @classmethod
-    async def of(cls, request: Request) -> "Repeatable | None":
+    async def of(cls, request: Request) -> Repeatable | None:
         if request.method == "GET" or (key := request.headers.get(HEADER)) is None:
             return None
         if not _KEY.fullmatch(key):
@@ -43,7 +43,7 @@ class Repeatable:
             return repeatable
         return await run_in_threadpool(repeatable.covering, await request.body())
 
-    def covering(self, content: bytes) -> "Repeatable":
+    def covering(self, content: bytes) -> Repeatable:
         """A form is streamed, so its route adds it once it has come."""
         digest = hashlib.sha256(self.request_hash)
         digest.update(content)

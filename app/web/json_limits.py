@@ -37,7 +37,8 @@ def check_json(given: bytes | str, name: str, *, is_upload: bool = False) -> Non
         members = np.maximum.accumulate(np.append(member, positions * opens))
         member = int(members[-1])
         between_items = members[1:][(depths == 2) & (marks == ord(","))]
-        for start, count in zip(*np.unique(between_items, return_counts=True), strict=True):
+        starts, counts = np.unique(between_items, return_counts=True)
+        for start, count in zip(starts.tolist(), counts.tolist(), strict=True):
             commas[start] += count
             key = _KEY.search(text[max(0, start - _KEY_BYTES) : start + 1])
             if key and (limit_name := _LIMITED.get(key[1])):

@@ -85,7 +85,8 @@ def at_scale(nodes: int, database: str) -> Iterator[Figure]:
 def growth(stress: str) -> Iterator[Figure]:
     costs = []
     for shape in STRESSES[stress]:
-        with runs.of_shape(shape, rounds=1) as run:
+        # The usual pool's work, which is the same on any graph, would hide the rest.
+        with runs.of_shape(shape, rounds=1, pool_size=256) as run:
             costs.append((run.seconds, run.peak_bytes))
     tenth, whole = (f"{seconds:.0f} s, {gigabytes(size)}" for seconds, size in costs)
     is_linear = all(large <= 10 * small for small, large in zip(*costs, strict=True))

@@ -30,7 +30,7 @@ class Sample:
     truth: np.ndarray
 
     @classmethod
-    def answered(cls, probabilities: np.ndarray, draws: np.ndarray, truth: np.ndarray) -> "Sample":
+    def answered(cls, probabilities: np.ndarray, draws: np.ndarray, truth: np.ndarray) -> Sample:
         """The draws up to the first whose `truth`, [num_nodes], is UNANSWERED.
 
         Counting later ones would let reviewers who skip hard items flatter the model.
@@ -47,10 +47,10 @@ class Sample:
     def labels(self) -> int:
         return len(np.unique(self.nodes))
 
-    def where(self, kept_draws: np.ndarray) -> "Sample":
+    def where(self, kept_draws: np.ndarray) -> Sample:
         return Sample(self.probabilities, self.nodes[kept_draws], self.truth[kept_draws])
 
-    def within(self, nodes: np.ndarray) -> "Sample":
+    def within(self, nodes: np.ndarray) -> Sample:
         """The sample of a part of the population, which is a mask of the nodes."""
         part = self.where(nodes[self.nodes])
         return Sample(self.probabilities * nodes, part.nodes, part.truth)

@@ -39,7 +39,7 @@ class Setup:
     round_number: int = 1
     held_out: Tensor = field(default_factory=lambda: torch.zeros(0, dtype=torch.long))
     without: Part | None = None
-    score: Callable[["Backbone", Tensor], Tensor] | None = None
+    score: Callable[[Backbone, Tensor], Tensor] | None = None
 
     @property
     def seed(self) -> int:
@@ -166,7 +166,7 @@ class Backbone(ABC):
         if shapes != {name: value.shape for name, value in own.items()}:
             return False
         self.trained.load_state_dict(own)
-        self.stand_in = Head(*map(weights.get, _STAND_IN, self.stand_in))
+        self.stand_in = Head(*map(weights.get, _STAND_IN, self.stand_in, strict=True))
         return True
 
 

@@ -20,7 +20,7 @@ class Subgraph:
     @classmethod
     def around(
         cls, centre: int, graph: Neighbours, fan_outs: Sequence[int], limit: int
-    ) -> "Subgraph":
+    ) -> Subgraph:
         nodes = list(graph.ego(centre, fan_outs, limit))
         return cls(nodes, graph.edges_among(nodes))
 
@@ -35,7 +35,7 @@ class Joined:
     centres: Tensor
 
     @classmethod
-    def of(cls, parts: Sequence[Subgraph], vectors: Tensor, device: torch.device) -> "Joined":
+    def of(cls, parts: Sequence[Subgraph], vectors: Tensor, device: torch.device) -> Joined:
         sizes = [len(part.nodes) for part in parts]
         starts = list(accumulate(sizes[:-1], initial=0))
         edges = [

@@ -87,7 +87,7 @@ def _attend(
     widths = [score.shape[-1] for score in scores]
     weights = torch.cat(scores, dim=-1).softmax(dim=-1).split(widths, dim=-1)
 
-    first, *others = map(_product, weights, [part.values for part in parts])
+    first, *others = map(_product, weights, [part.values for part in parts], strict=False)
     mixed = sum(others, first).transpose(0, 1).reshape(batch, heads * group, new, -1)
     return mixed.transpose(1, 2).contiguous(), None
 

@@ -36,9 +36,7 @@ class LinkTask(Task):
         super().__init__(features.graph, features.views, PairModel(x, self.numbered(labels)))
 
     @classmethod
-    def with_unlabelled(
-        cls, features: PairFeatures, labels: Labels, count: int | None
-    ) -> "LinkTask":
+    def with_unlabelled(cls, features: PairFeatures, labels: Labels, count: int | None) -> LinkTask:
         """The labelled pairs and about `count` others, which a new label seldom renumbers."""
         wanted = len(labels) + min(count or _UNLABELLED, _MAX_UNLABELLED)
         others = _unlabelled(features, _UNLABELLED * math.ceil(wanted / _UNLABELLED))

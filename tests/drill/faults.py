@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from sitgraph.app.jobs.broker import queue_name
 from sitgraph.app.tables import Lane
@@ -23,7 +23,6 @@ from tests.drill.aim import (
 from tests.drill.cluster import Cluster
 from tests.drill.workers import frozen
 
-T = TypeVar("T")
 # For an idle worker to act on a message. Well within a lease.
 _HEARING_SECONDS = 0.4
 
@@ -32,7 +31,7 @@ class Violation(Exception):
     pass
 
 
-def _expect(what: str, probe: Callable[[], T]) -> T:
+def _expect[T](what: str, probe: Callable[[], T]) -> T:
     try:
         return wait_for(probe, PATIENCE_SECONDS)
     except TimeoutError:

@@ -49,6 +49,6 @@ def _table(head: tuple[str, ...], rows: Iterable[tuple[object, ...]]) -> str:
     lines = [list(map(str, row)) for row in (head, *rows)]
     first, *others = (max(map(len, column)) for column in zip(*lines, strict=True))
     return "\n".join(
-        "  ".join([name.ljust(first), *map(str.rjust, cells, others)]).rstrip()
+        "  ".join([name.ljust(first), *map(str.rjust, cells, others, strict=True)]).rstrip()
         for name, *cells in lines
     )

@@ -30,7 +30,7 @@ class Folder:
     path: Path
 
     @classmethod
-    def of(cls, out: Path, graph: Path, protocol: Protocol, settings: ModelSettings) -> "Folder":
+    def of(cls, out: Path, graph: Path, protocol: Protocol, settings: ModelSettings) -> Folder:
         """Other files, options or models get another folder, so results never mix."""
         digest = hashlib.sha256(f"{version('sitgraph')} {protocol} {settings}".encode())
         for file in (graph / "nodes.csv", graph / "edges.csv"):

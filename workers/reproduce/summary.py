@@ -11,7 +11,7 @@ from sitgraph.workers.reproduce.plan import RATIO, Trial
 class Summary:
     results: Mapping[Trial, Result]
 
-    def where(self, **wanted: object) -> "Summary":
+    def where(self, **wanted: object) -> Summary:
         return Summary(
             {
                 trial: result
@@ -24,7 +24,7 @@ class Summary:
     def seeds(self) -> int:
         return len({trial.seed for trial in self.results})
 
-    def variants(self, task: str) -> dict[str, "Summary"]:
+    def variants(self, task: str) -> dict[str, Summary]:
         """The rows of Table 1, by name."""
         own = self.where(task=task, ratio=RATIO)
         return {
