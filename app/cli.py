@@ -54,6 +54,8 @@ def main() -> None:
     try:
         arguments.run(arguments)
         sys.stdout.flush()
+    except SystemExit:
+        raise  # Before the last clause, which imports the client.
     except KeyboardInterrupt:
         sys.exit(130)
     except BrokenPipeError:

@@ -1,6 +1,7 @@
 """Linear layers in 8-bit integers, which a processor multiplies twice as fast as float32."""
 
 from collections.abc import Callable
+from contextlib import suppress
 
 import torch
 from torch import Tensor, nn
@@ -47,8 +48,11 @@ def use_integers_if_faithful(model: nn.Module, sample_vectors: Callable[[], Tens
     """A few huge activations leave some models nothing to round the others by, so it is tried."""
     layers = {name: layer for name, layer in model.named_modules() if type(layer) is nn.Linear}
     exact = sample_vectors()
-    for name, layer in layers.items():
-        model.set_submodule(name, IntegerLinear(layer))
-    if not (sample_vectors() - exact).norm() < _MAX_ERROR * (exact - exact.mean(dim=0)).norm():
+    # A model may also ask a layer for what its stand-in lacks.
+    with suppress(AttributeError, RuntimeError):
         for name, layer in layers.items():
-            model.set_submodule(name, layer)
+            model.set_submodule(name, IntegerLinear(layer))
+        if (sample_vectors() - exact).norm() < _MAX_ERROR * (exact - exact.mean(dim=0)).norm():
+            return
+    for name, layer in layers.items():
+        model.set_submodule(name, layer)

@@ -21,6 +21,8 @@ _SAMPLE_TEXTS = (
     "lol no way this is real, who posted it??",
     "We prove a lower bound on the sample size that any such learner needs.",
     "Win $500 today! Click the link and tell 3 friends.",
+    "Завтра в городе отключат воду.",
+    "这条消息是假的，请不要转发。",
 )
 
 

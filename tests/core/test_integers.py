@@ -41,6 +41,12 @@ def test_a_model_with_huge_activations_stays_as_it_is(outlier, kind):
     assert type(model[0]) is kind
 
 
+def test_a_model_that_looks_into_its_layers_stays_as_it_is():
+    model, x = nn.Sequential(nn.Linear(64, 64)), torch.randn(4, 64)
+    use_integers_if_faithful(model, lambda: model(x[:, : model[0].in_features]))
+    assert type(model[0]) is nn.Linear
+
+
 def test_the_encoder_keeps_its_identity_and_nearly_its_vectors(models, model_settings, monkeypatch):
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx2": True})
     automatic = model_settings.model_copy(update={"precision": "auto", "device": "cpu"})
