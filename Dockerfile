@@ -1,7 +1,7 @@
 # The targets are api, worker and gpu-worker. Each installs the project last, so that a change to
 # the code leaves the layers of libraries cached.
 
-FROM python:3.15-slim AS base
+FROM python:3.14-slim AS base
 ENV PIP_NO_CACHE_DIR=1 PIP_ROOT_USER_ACTION=ignore PYTHONUNBUFFERED=1 HF_HOME=/models
 # A new volume takes the owner of the folder that it is mounted on.
 RUN useradd --uid 10001 --user-group --create-home sitgraph

@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python3.14
 BIN := .venv/bin
 VENDOR := app/console/static/vendor
 TORCH := torch==2.15.0

@@ -27,11 +27,6 @@ from sitgraph.app.commands.output import in_options, safe
 from sitgraph.app.commands.parsing import Arguments, StrictParser
 from sitgraph.app.errors import Refusal
 from sitgraph_core.backbones.registry import BUILT_IN, installed
-lazy from sitgraph.workers.reproduce.plan import Protocol, plan
-lazy from sitgraph.workers.reproduce.run import reproduce
-lazy from sitgraph_client import SitGraphError
-lazy from sitgraph_core.config import Config, ModelSettings
-lazy from sitgraph_core.errors import ModelError
 
 _DAILY_WORK = (predict, uploads, graphs, labels, predictions, appeals, classes, rounds, removal)
 
@@ -54,15 +49,13 @@ def main() -> None:
     try:
         arguments.run(arguments)
         sys.stdout.flush()
-    except SystemExit:
-        raise  # Before the last clause, which imports the client.
     except KeyboardInterrupt:
         sys.exit(130)
     except BrokenPipeError:
         # The reader has all that it wants. Python would complain when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(141)
-    except (OSError, Refusal, SitGraphError, UnicodeError) as error:
+    except (OSError, Refusal, UnicodeError) as error:
         sys.exit(f"sitgraph: {safe(in_options(str(error)))}")
 
 
@@ -111,6 +104,11 @@ def _add_reproduce(parser: argparse.ArgumentParser) -> None:
 
 
 def _reproduce(arguments: Arguments) -> None:
+    from sitgraph.workers.reproduce.plan import Protocol, plan
+    from sitgraph.workers.reproduce.run import reproduce
+    from sitgraph_core.config import Config, ModelSettings
+    from sitgraph_core.errors import ModelError
+
     trials = plan(arguments.experiments, arguments.tasks, arguments.backbones, arguments.seeds)
     if arguments.seeds and not trials:
         sys.exit(

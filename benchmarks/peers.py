@@ -11,8 +11,6 @@ from torch import Tensor
 from torch_geometric.nn import APPNP, GCN, CorrectAndSmooth
 from torch_geometric.nn.conv.gcn_conv import gcn_norm
 from torch_geometric.utils import remove_self_loops, to_torch_csr_tensor, to_undirected
-lazy from datasets import Dataset
-lazy from setfit import SetFitModel, Trainer, TrainingArguments
 
 from benchmarks.tasks import Task
 from sitgraph_core.config import ModelSettings
@@ -85,6 +83,9 @@ def correct_and_smooth(task: Task, labels: Labels, seed: int) -> Tensor:
 
 def setfit(task: Task, labels: Labels, seed: int) -> Tensor:
     """The same encoder, tuned on 10 positive and 10 negative pairs for each label."""
+    from datasets import Dataset
+    from setfit import SetFitModel, Trainer, TrainingArguments
+
     model = SetFitModel.from_pretrained(
         ModelSettings().text_encoder, head_params={"class_weight": "balanced"}
     )

@@ -1,10 +1,14 @@
 """explain and history: why a post has its prediction, and what it had before."""
 
+from typing import TYPE_CHECKING
+
 from sitgraph.app.commands import remote
 from sitgraph.app.commands.output import Output, moment, percent
 from sitgraph.app.commands.parsing import AddParser, Arguments
-lazy from sitgraph_client import Graph
-lazy from sitgraph_client.replies import Answer
+
+if TYPE_CHECKING:
+    from sitgraph_client import Graph
+    from sitgraph_client.replies import Answer
 
 
 def add_to(add_parser: AddParser) -> None:

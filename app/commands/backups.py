@@ -3,7 +3,6 @@
 from sitgraph.app.commands import local, parsing
 from sitgraph.app.commands.output import counted
 from sitgraph.app.commands.parsing import AddParser, Arguments
-lazy from sitgraph.app.storage.backup import back_up, restore
 
 
 def add_to(add_parser: AddParser) -> None:
@@ -20,12 +19,16 @@ def add_to(add_parser: AddParser) -> None:
 
 
 def _back_up(arguments: Arguments) -> None:
+    from sitgraph.app.storage.backup import back_up
+
     with local.opened(local.read_settings(home=arguments.home)) as database:
         back_up(database, arguments.file)
     print(f"Backed up {database.backend} to {arguments.file}")
 
 
 def _restore(arguments: Arguments) -> None:
+    from sitgraph.app.storage.backup import restore
+
     with local.opened(local.read_settings(home=arguments.home)) as database:
         graphs = restore(database, arguments.file, replace=arguments.replace)
     print(f"Restored {counted(graphs, 'graph')} into {database.backend}")

@@ -1,12 +1,16 @@
 """classes: listing and changing them."""
 
+from typing import TYPE_CHECKING
+
 from sitgraph.app.commands import parsing, remote
 from sitgraph.app.commands.output import Output, confirm
 from sitgraph.app.commands.parsing import AddParser, Arguments, assigned
 from sitgraph.app.errors import Invalid
-lazy from sitgraph_client import Graph
-lazy from sitgraph_client.options import ClassChange
-lazy from sitgraph_client.replies import ClassesChanged
+
+if TYPE_CHECKING:
+    from sitgraph_client import Graph
+    from sitgraph_client.options import ClassChange
+    from sitgraph_client.replies import ClassesChanged
 
 
 def add_to(add_parser: AddParser) -> None:

@@ -1,11 +1,15 @@
 """graphs, status, wait and questions."""
 
+from typing import TYPE_CHECKING
+
 from sitgraph.app.commands import parsing, remote
 from sitgraph.app.commands.output import Output, confirm, counted, pairs, percent
 from sitgraph.app.commands.parsing import AddParser, Arguments
 from sitgraph.app.errors import Invalid, quoted
-lazy from sitgraph_client import Client, Graph
-lazy from sitgraph_client.replies import GraphState
+
+if TYPE_CHECKING:
+    from sitgraph_client import Client, Graph
+    from sitgraph_client.replies import GraphState
 
 
 def add_to(add_parser: AddParser) -> None:

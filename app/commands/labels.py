@@ -2,14 +2,15 @@
 
 import argparse
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sitgraph.app.commands import file_options, parsing, remote
 from sitgraph.app.commands.output import Output, counted, moment, note
 from sitgraph.app.commands.parsing import AddParser, Arguments
 from sitgraph.app.errors import Invalid, quoted
-lazy from sitgraph.app.commands import local_forms
-lazy from sitgraph_client import Graph
+
+if TYPE_CHECKING:
+    from sitgraph_client import Graph
 
 
 def add_to(add_parser: AddParser) -> None:
@@ -69,6 +70,8 @@ def _label(graph: Graph, arguments: Arguments, out: Output) -> None:
 
 def _read(path: Path, arguments: Arguments, classes: list[str]) -> list[tuple[str, str]]:
     """It is read here, since a reviewer may send labels but not files."""
+    from sitgraph.app.commands import local_forms
+
     options = {name: getattr(arguments, name) for name in ("labels_id", "labels_label", "encoding")}
     labels, tied = local_forms.labels(options | {"labels": file_options.opened(path)}, classes)
     if tied:

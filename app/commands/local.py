@@ -3,16 +3,14 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from typing import Any
-
-lazy from pydantic import ValidationError
-lazy from sqlalchemy.exc import DatabaseError
+from typing import TYPE_CHECKING, Any
 
 from sitgraph.app.commands import parsing
 from sitgraph.app.commands.parsing import AddOption, AddParser, Arguments
-lazy from sitgraph.app.errors import DatabaseAway
-lazy from sitgraph.app.settings import Settings
-lazy from sitgraph.app.storage.database import Database
+
+if TYPE_CHECKING:
+    from sitgraph.app.settings import Settings
+    from sitgraph.app.storage.database import Database
 
 
 def command(
@@ -27,6 +25,10 @@ def command(
 
 def read_settings(**options: Any) -> Settings:
     """Options that are not None replace the environment's."""
+    from pydantic import ValidationError
+
+    from sitgraph.app.settings import Settings
+
     given = {name: value for name, value in options.items() if value is not None}
     try:
         return Settings(**given)
@@ -40,6 +42,11 @@ def read_settings(**options: Any) -> Settings:
 
 @contextmanager
 def opened(settings: Settings) -> Iterator[Database]:
+    from sqlalchemy.exc import DatabaseError
+
+    from sitgraph.app.errors import DatabaseAway
+    from sitgraph.app.storage.database import Database
+
     with closing(Database(settings)) as database:
         try:
             yield database

@@ -8,10 +8,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from typing import Any
 
-lazy from rich.console import Console
-lazy from rich.table import Table
-lazy from rich.text import Text
-
 from sitgraph.app.errors import Refusal
 
 TABLE_ROWS = 50
@@ -96,6 +92,10 @@ class Output:
         """Only a terminal gets wrapped cells, so that elsewhere a row is a line."""
         if self.as_json:
             return
+        from rich.console import Console
+        from rich.table import Table
+        from rich.text import Text
+
         is_terminal = sys.stdout.isatty()
         width = shutil.get_terminal_size().columns if is_terminal else _UNBOUNDED_WIDTH
         table = Table(box=None, show_header=bool(header), pad_edge=False)

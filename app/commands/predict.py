@@ -8,13 +8,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from sitgraph.app.commands import file_options, local, parsing, reports
+from sitgraph.app.commands import file_options, local, parsing, remote, reports
 from sitgraph.app.commands.output import Output, counted, pairs
 from sitgraph.app.commands.parsing import AddParser, Arguments
 from sitgraph.app.errors import Invalid
-lazy from sitgraph.app.commands import local_forms
-lazy from sitgraph.app.local_service import local_service
-lazy from sitgraph_client import exports
 
 _STOPPING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
@@ -31,10 +28,14 @@ def add_to(add_parser: AddParser) -> None:
 
 
 def _predict(arguments: Arguments) -> None:
+    from sitgraph.app.commands import local_forms
+    from sitgraph.app.local_service import local_service
+    from sitgraph_client import exports
+
     options, out = file_options.for_new_graph(arguments), Output(as_json=arguments.json)
     _check_files(arguments)
     _check_config(options["config"])
-    with _unwinding():
+    with remote.refusing(), _unwinding():
         format = exports.format_of(arguments.output, "predictions")
         # The output is opened first, so that a wrong path does not cost the whole run.
         with exports.whole(arguments.output) as file:

@@ -3,14 +3,16 @@
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sitgraph.app.commands import parsing, remote
 from sitgraph.app.commands.output import Output, moment, note, pairs, percent
 from sitgraph.app.commands.parsing import AddOption, AddParser, Arguments
 from sitgraph.app.errors import Invalid
-lazy from sitgraph_client import Graph
-lazy from sitgraph_client.replies import FeedItem, PredictionWithText
+
+if TYPE_CHECKING:
+    from sitgraph_client import Graph
+    from sitgraph_client.replies import FeedItem, PredictionWithText
 
 _FILTERS = ("search", "label", "source", "min_confidence", "max_confidence", "round")
 

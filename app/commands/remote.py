@@ -1,23 +1,28 @@
 """Commands that talk to a server: their common options, the token, and waiting."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from sitgraph.app.commands import parsing
 from sitgraph.app.commands.output import Output, note
 from sitgraph.app.commands.parsing import AddOption, AddParser, Arguments
 from sitgraph.app.errors import Refusal
-lazy from sitgraph_client import Client, Graph
-lazy from sitgraph_client.address import is_loopback, server_url
-lazy from sitgraph_client.replies import Training
+
+if TYPE_CHECKING:
+    from sitgraph_client import Client, Graph
+    from sitgraph_client.replies import Training
 
 
 def server_command(
     add_parser: AddParser, name: str, run: Callable[[Client, Arguments, Output], None], help: str
 ) -> AddOption:
     def connected(arguments: Arguments) -> None:
-        with Client(arguments.server, _token(arguments), retries=4) as client:
+        from sitgraph_client import Client
+
+        with refusing(), Client(arguments.server, _token(arguments), retries=4) as client:
             run(client, arguments, Output(as_json=arguments.json))
 
     parser = add_parser(name, help=help, description=help, allow_abbrev=False)
@@ -42,8 +47,21 @@ def graph_command(
     return option
 
 
+@contextmanager
+def refusing() -> Iterator[None]:
+    """`main` cannot name the client's errors, since importing it would slow --help."""
+    from sitgraph_client import SitGraphError
+
+    try:
+        yield
+    except SitGraphError as error:
+        raise Refusal(str(error)) from None
+
+
 def _token(arguments: Arguments) -> str:
     """The admin token is for the server on this machine, and is never sent to another."""
+    from sitgraph_client.address import is_loopback, server_url
+
     if token := arguments.token or os.environ.get("SITGRAPH_TOKEN"):
         return token
     if not is_loopback(server_url(arguments.server)):

@@ -1,10 +1,14 @@
 """delete, erase and retention. Each asks first."""
 
+from typing import TYPE_CHECKING
+
 from sitgraph.app.commands import parsing, remote
 from sitgraph.app.commands.output import Output, confirm, counted, pairs
 from sitgraph.app.commands.parsing import AddParser, Arguments
 from sitgraph.app.errors import Invalid, quoted
-lazy from sitgraph_client import Graph
+
+if TYPE_CHECKING:
+    from sitgraph_client import Graph
 
 
 def add_to(add_parser: AddParser) -> None:

@@ -1,8 +1,12 @@
 """An upload's report, for people."""
 
+from typing import TYPE_CHECKING
+
 from sitgraph.app.commands.output import Output, counted, flag, in_options, pairs
 from sitgraph.app.errors import Invalid
-lazy from sitgraph_client.replies import FileReport, Report
+
+if TYPE_CHECKING:
+    from sitgraph_client.replies import FileReport, Report
 
 
 def show(report: Report, out: Output) -> None:

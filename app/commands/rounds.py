@@ -1,12 +1,16 @@
 """rounds: listing, starting, cancelling and promoting them."""
 
+from typing import TYPE_CHECKING
+
 from sitgraph.app.commands import parsing, remote
 from sitgraph.app.commands.graphs import show_state
 from sitgraph.app.commands.output import Output, pairs, percent
 from sitgraph.app.commands.parsing import AddParser, Arguments
 from sitgraph.app.errors import Invalid, NotFound, quoted
-lazy from sitgraph_client import Graph
-lazy from sitgraph_client.replies import RoundState
+
+if TYPE_CHECKING:
+    from sitgraph_client import Graph
+    from sitgraph_client.replies import RoundState
 
 
 def add_to(add_parser: AddParser) -> None:

@@ -2,10 +2,8 @@
 
 from pathlib import Path
 
-from sitgraph.app.commands import parsing
+from sitgraph.app.commands import parsing, remote
 from sitgraph.app.commands.parsing import AddParser, Arguments
-lazy from sitgraph.app.datasets.service import SOURCES, get_dataset
-lazy from sitgraph.app.demo.run import run_demo
 
 
 def add_to(add_parser: AddParser) -> None:
@@ -37,8 +35,13 @@ def add_to(add_parser: AddParser) -> None:
 
 
 def _demo(arguments: Arguments) -> None:
-    run_demo(arguments.data)
+    from sitgraph.app.demo.run import run_demo
+
+    with remote.refusing():
+        run_demo(arguments.data)
 
 
 def _get_dataset(arguments: Arguments) -> None:
+    from sitgraph.app.datasets.service import SOURCES, get_dataset
+
     get_dataset(SOURCES[arguments.name], arguments.out or Path(arguments.name), arguments.given)

@@ -10,18 +10,8 @@ import threading
 import time
 from pathlib import Path
 
-lazy import uvicorn
-
 from sitgraph.app.commands import local
 from sitgraph.app.commands.parsing import AddParser, Arguments
-lazy from sitgraph.app import logs
-lazy from sitgraph.app.api import create_api
-lazy from sitgraph.app.auth.admin_token import token_path
-lazy from sitgraph.app.jobs import presence
-lazy from sitgraph.app.jobs.supervisor import supervised
-lazy from sitgraph.app.storage.schema import migrate
-lazy from sitgraph.app.storage.sqlite import Sqlite
-lazy from sitgraph.app.tables import Lane
 
 _SHUTDOWN_SECONDS, _API_START_SECONDS = 10, 5
 _LANES = ("train", "live")
@@ -51,6 +41,12 @@ def _lanes(text: str) -> list[str]:
 
 
 def _serve(arguments: Arguments) -> None:
+    import uvicorn
+
+    from sitgraph.app import logs
+    from sitgraph.app.api import create_api
+    from sitgraph.app.auth.admin_token import token_path
+
     settings = local.read_settings(home=arguments.home)
     logs.configure(settings.log_level)
     try:
@@ -86,6 +82,13 @@ def _serve(arguments: Arguments) -> None:
 
 
 def _work(arguments: Arguments) -> None:
+    from sitgraph.app import logs
+    from sitgraph.app.jobs import presence
+    from sitgraph.app.jobs.supervisor import supervised
+    from sitgraph.app.storage.schema import migrate
+    from sitgraph.app.storage.sqlite import Sqlite
+    from sitgraph.app.tables import Lane
+
     settings = local.read_settings(
         home=arguments.home, device=arguments.device, threads=arguments.threads
     )

@@ -1,10 +1,14 @@
 """upload and add."""
 
+from typing import TYPE_CHECKING
+
 from sitgraph.app.commands import file_options, parsing, remote, reports
 from sitgraph.app.commands.output import Output, counted, note
 from sitgraph.app.commands.parsing import AddOption, AddParser, Arguments
-lazy from sitgraph_client import Client, Graph
-lazy from sitgraph_client.replies import Report
+
+if TYPE_CHECKING:
+    from sitgraph_client import Client, Graph
+    from sitgraph_client.replies import Report
 
 
 def add_to(add_parser: AddParser) -> None:

@@ -12,7 +12,6 @@ from starlette.types import Receive, Scope, Send
 from sitgraph.app.auth.access import Access
 from sitgraph.app.exports.listing import Listing
 from sitgraph.app.pages import Page, PageRequest
-lazy from sitgraph.app.exports.writers import WRITERS  # Arrow is slow to import.
 
 MEDIA_TYPES = {
     "csv": "text/csv",
@@ -53,6 +52,9 @@ class Download(StreamingResponse):
 def download[T: BaseModel](
     access: Access, name: str, format: str, listing_in: Callable[[Session], Listing[T]]
 ) -> Download:
+    # Arrow is slow to import, and many servers never need it.
+    from sitgraph.app.exports.writers import WRITERS
+
     write = WRITERS[format]
     return Download(access, name, format, lambda session: write(session, listing_in(session)))
 

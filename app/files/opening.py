@@ -12,8 +12,6 @@ from sitgraph.app.files.source import Source
 from sitgraph.app.files.table import Contents, IsHeader, Table
 from sitgraph.app.files.text import Text
 from sitgraph.app.files.xml_graphs import XmlGraph
-lazy from sitgraph.app.files.parquet import ParquetTable
-lazy from sitgraph.app.files.workbook import SheetTable
 
 _START_BYTES = 4096
 _BOMS = b"\xef\xbb\xbf\xfe\xff"
@@ -58,9 +56,14 @@ def _read(
     header: Table | None,
 ) -> Contents:
     start = source.open().read(_START_BYTES)
+    # These two libraries are slow to import, and most uploads need neither.
     if start.startswith(b"PAR1"):
+        from sitgraph.app.files.parquet import ParquetTable
+
         return Contents(ParquetTable(source))
     if start.startswith(b"PK\x03\x04"):
+        from sitgraph.app.files.workbook import SheetTable
+
         worksheet = SheetTable(source, is_header, sheet)
         return neo4j.contents(worksheet, worksheet.header.cells)
     for magic, what in _OTHER_FORMATS.items():
