@@ -74,7 +74,9 @@ class Service:
 
     def claim(self, lane=Lane.TRAIN):
         with self.database.write() as session:
-            session.execute(update(Job).values(not_before=now()))
+            # This takes no graph's lock, so waiting for a row could deadlock with a request.
+            free = select(Job.key).with_for_update(skip_locked=True)
+            session.execute(update(Job).where(Job.key.in_(free)).values(not_before=now()))
         return claim(self.database, lane, 600, self.runner.work.declined)
 
     def step(self, lane=Lane.TRAIN):

@@ -5,7 +5,6 @@ from contextlib import suppress
 
 import pytest
 
-from sitgraph.app.storage.postgres import is_postgres
 from sitgraph.app.uploads import creating
 from sitgraph.workers.leases import Lease
 from tests.uploads.forms import form, joins, nodes, refusal, upload
@@ -55,6 +54,7 @@ def test_a_job_gives_the_graph_that_a_request_would(service, large, after):
     assert content(large, graph) == content(service, upload(service, **FILES))
 
 
+@pytest.mark.sqlite
 def test_sqlite_has_a_large_cache_only_while_it_stores(large, monkeypatch):
     def cache_size(session):
         return session.connection().exec_driver_sql("PRAGMA cache_size").scalar()
@@ -65,8 +65,6 @@ def test_sqlite_has_a_large_cache_only_while_it_stores(large, monkeypatch):
         raise KeyboardInterrupt
 
     with large.database.read() as session:
-        if is_postgres(session):
-            pytest.skip("PostgreSQL's cache is its operator's")
         usual, sizes, drivers = cache_size(session), [], []
     upload(large, **FILES)
     monkeypatch.setattr(creating, "_insert_edges", fail)
