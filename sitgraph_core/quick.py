@@ -12,8 +12,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from sitgraph_core.calibration import fit_sharpness, gain_and_bias
+from sitgraph_core.calibration import MAX_SHARE_NODES, fit_sharpness, gain_and_bias
 from sitgraph_core.graph import Labels
+from sitgraph_core.sampling import fixed_sample
 from sitgraph_core.trust import fit_trust
 from sitgraph_core.views import Views
 
@@ -52,7 +53,8 @@ class QuickModel:
         self._prior = torch.einsum("h,hdc->dc", self.trust.names, name_heads)
 
         ridge = self._ridge = self.solve(labels, self.counts[labels.classes] ** -_BALANCE)
-        gain, self.bias = gain_and_bias(views.x @ ridge.weight, self.counts)
+        sample = views.x[fixed_sample(len(views.x), MAX_SHARE_NODES)]
+        gain, self.bias = gain_and_bias(sample @ ridge.weight, self.counts)
         self.weight = gain * ridge.weight
 
         x = views.x[labels.subjects]

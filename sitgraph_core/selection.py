@@ -50,7 +50,9 @@ class Selector:
         self._seed = (seed * 1_000_003 + len(labelled)) % 2**63
         self._texts = views.text_only()
         order = fixed_sample(len(views.x), len(views.x), self._seed)
-        self._unlabelled = order[~torch.isin(order, torch.cat([labelled, reserved]))]
+        is_free = torch.ones(len(order), dtype=torch.bool)
+        is_free[labelled] = is_free[reserved] = False
+        self._unlabelled = order[is_free[order]]
 
     def most_useful(self, count: int) -> list[Choice]:
         if not len(self._unlabelled):
