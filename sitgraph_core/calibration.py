@@ -11,18 +11,22 @@ _SCORE_SPREAD = 1.6
 _BIAS_SPREAD = 0.75
 _SHARPNESS_SPREAD = 0.4
 _HALF_SHARP_LABELS = 4
-MAX_SHARE_NODES = 4096
+_MAX_SHARE_NODES = 4096
 _CONFIDENCE_TOLERANCE = 0.005
 _LOG_OF_ZERO = -1e6
 
 
+def share_rows(num_nodes: int) -> Tensor:
+    """Enough nodes to tell the predicted class shares, however large the graph."""
+    return fixed_sample(num_nodes, _MAX_SHARE_NODES)
+
+
 def gain_and_bias(scores: Tensor, counts: Tensor) -> tuple[Tensor, Tensor]:
-    """Make logits, gain * scores + bias, of all or random nodes' scores, [nodes, num_classes].
+    """Make logits, gain * scores + bias, from the scores of `share_rows`, [rows, num_classes].
 
     The bias moves the predicted class shares towards those of the labels' `counts`, as far as
     their number warrants. It keeps a rare class rare, and one without labels rarer still.
     """
-    scores = scores[fixed_sample(len(scores), MAX_SHARE_NODES)]
     gain = _SCORE_SPREAD / scores[:, counts > 0].square().mean().sqrt().clamp(min=1e-6)
     logits = gain * scores
 

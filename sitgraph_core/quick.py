@@ -12,9 +12,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from sitgraph_core.calibration import MAX_SHARE_NODES, fit_sharpness, gain_and_bias
+from sitgraph_core.calibration import fit_sharpness, gain_and_bias, share_rows
 from sitgraph_core.graph import Labels
-from sitgraph_core.sampling import fixed_sample
 from sitgraph_core.trust import fit_trust
 from sitgraph_core.views import Views
 
@@ -53,7 +52,7 @@ class QuickModel:
         self._prior = torch.einsum("h,hdc->dc", self.trust.names, name_heads)
 
         ridge = self._ridge = self.solve(labels, self.counts[labels.classes] ** -_BALANCE)
-        sample = views.x[fixed_sample(len(views.x), MAX_SHARE_NODES)]
+        sample = views.x[share_rows(len(views.x))]
         gain, self.bias = gain_and_bias(sample @ ridge.weight, self.counts)
         self.weight = gain * ridge.weight
 

@@ -8,7 +8,7 @@ import torch
 from scipy.sparse import csr_array
 from torch import Tensor
 
-from sitgraph_core.calibration import gain_and_bias
+from sitgraph_core.calibration import gain_and_bias, share_rows
 from sitgraph_core.examples import Examples, Head
 from sitgraph_core.quick import QuickModel
 
@@ -28,7 +28,8 @@ def learn(quick: QuickModel, examples: Examples) -> Head:
     memberships[labels.subjects, labels.classes] = examples.weights
     words = _word_scores(views.words, memberships)
     words = words / _spread(words)
-    gain, bias = gain_and_bias(views.x @ weight + words, quick.counts)
+    rows = share_rows(len(views.x))
+    gain, bias = gain_and_bias(views.x[rows] @ weight + words[rows], quick.counts)
     return Head(gain * weight, gain * words + bias)
 
 
